@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(dgprobe VERSION 0.1.0 LANGUAGES C CXX)
+
+option(DGPROBE_TESTS "Build the tests and benchmarks" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# LibTorch embeds another oneDNN, whose template symbols must not be mixed with ours.
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+find_package(Threads REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+
+add_library(dgprobe_options INTERFACE)
+target_include_directories(dgprobe_options INTERFACE ${PROJECT_SOURCE_DIR})
+# A stage learns its own file's name from the compiler, relative to the root.
+target_compile_options(dgprobe_options INTERFACE -Wall -Wextra -Wshadow
+                       -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+# The pinned libraries win over whatever LD_LIBRARY_PATH holds.
+target_link_options(dgprobe_options INTERFACE LINKER:--disable-new-dtags LINKER:--as-needed)
+target_link_libraries(dgprobe_options INTERFACE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+
+add_subdirectory(pipeline)

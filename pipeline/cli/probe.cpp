@@ -1,0 +1,57 @@
+#include "pipeline/cli/probe.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "pipeline/core/suggest.hpp"
+
+namespace dgprobe::pipeline {
+namespace {
+
+fs::path recipe_path(const std::string& recipe, const fs::path& library) {
+  std::set<std::string> valid;
+  for (const fs::path& file : fs::directory_iterator(library / "recipes")) {
+    if (file.extension() == ".yaml") valid.insert(file.stem().string());
+  }
+  if (!valid.contains(recipe)) {
+    Location::of_option("--recipe").fail(unknown_name("recipe", recipe, {valid.begin(), valid.end()}));
+  }
+  return library / "recipes" / (recipe + ".yaml");
+}
+
+/// Disconnects from the report the nodes that give none of the quantities.
+void keep_quantities(Experiment& experiment, const std::vector<std::string>& quantities,
+                     const Manifest& manifest) {
+  std::set<std::string> offered;
+  Value& report = experiment.nodes.at("report");
+  std::erase_if(report["in"]["rows"].children, [&](const Value& name) {
+    const std::string& stage = experiment.nodes.at(name.text)["stage"].text;
+    const std::vector<std::string>& gives = find_named(manifest.stages, stage)->quantities;
+    offered.insert(gives.begin(), gives.end());
+    return std::ranges::find_first_of(gives, quantities) == gives.end();
+  });
+  const Location option = Location::of_option("--quantities");
+  for (const std::string& quantity : quantities) {
+    if (!offered.contains(quantity)) {
+      option.fail(unknown_name("quantity", quantity, {offered.begin(), offered.end()}));
+    }
+  }
+  experiment.set("report.quantities", Value::literals(quantities, option));
+}
+
+}  // namespace
+
+Graph probe_graph(const ProbeOptions& options, const std::vector<std::string>& assignments,
+                  const Manifest& manifest, const fs::path& library) {
+  const fs::path points = options.inputs.empty() ? "probe/samples.yaml" : "probe/files.yaml";
+  Experiment experiment = Experiment::read({recipe_path(options.recipe, library), library / points}, library);
+  experiment.set("model", Value::literal(options.model, Location::of_option("--model")));
+  if (!options.inputs.empty()) {
+    experiment.set("input", Value::literals(options.inputs, Location::of_option("--input")));
+  }
+  if (!options.quantities.empty()) keep_quantities(experiment, options.quantities, manifest);
+  for (const std::string& assignment : assignments) experiment.set(assignment);
+  return subgraph(build_graph(std::move(experiment), manifest), {"report"});
+}
+
+}  // namespace dgprobe::pipeline

@@ -1,0 +1,92 @@
+#include "pipeline/cli/summary.hpp"
+
+#include <fmt/ranges.h>
+
+#include <array>
+
+#include "pipeline/run/progress.hpp"
+
+namespace dgprobe::pipeline {
+namespace {
+
+constexpr size_t kMostListed = 8;
+
+const char* name_of(State state) {
+  constexpr std::array kNames{"waiting", "cached", "ran", "failed", "skipped", "would_run", "may_run"};
+  return kNames.at(static_cast<size_t>(state));
+}
+
+void print_failures(const RunReport& report) {
+  size_t printed = 0;
+  for (size_t i = 0; i < report.graph.size(); ++i) {
+    if (report.results[i].state != State::failed || ++printed > kMostListed) continue;
+    fmt::println(stderr, "dgprobe: {} failed: {}", report.graph[i].name, report.results[i].error);
+  }
+  if (printed > kMostListed) {
+    fmt::println(stderr, "dgprobe: {} more nodes failed; --json lists all", printed - kMostListed);
+  }
+}
+
+void print_published(const RunReport& report, const RunOptions& options) {
+  if (report.published.size() > kMostListed) {
+    fmt::println(stderr, "{} files are in {}", report.published.size(), options.out.string());
+  } else {
+    for (const fs::path& path : report.published) fmt::println(stderr, "  {}", path.string());
+  }
+  for (size_t i = 0; i < report.graph.size(); ++i) {
+    if (report.graph[i].publish && !report.results[i].has_output()) {
+      fmt::println(stderr, "'{}' was not written; any files of it in {} are from an earlier run",
+                   report.graph[i].name, options.out.string());
+    }
+  }
+}
+
+}  // namespace
+
+Json to_json_summary(const RunReport& report) {
+  Json summary{{"nodes", Json::array()}};
+  for (const State state : {State::ran, State::cached, State::failed, State::skipped,
+                            State::would_run, State::may_run}) {
+    summary[name_of(state)] = report.count(state);
+  }
+  for (size_t i = 0; i < report.graph.size(); ++i) {
+    const NodeResult& result = report.results[i];
+    Json node{{"name", report.graph[i].name},
+              {"state", name_of(result.state)},
+              {"seconds", result.seconds},
+              {"passes", {{"forward", 0}, {"tangent", 0}, {"adjoint", 0}}}};
+    node["passes"].update(result.passes);
+    if (result.state == State::failed) node["error"] = result.error;
+    summary["nodes"].push_back(std::move(node));
+  }
+  return summary;
+}
+
+void print_summary(const RunReport& report, const RunOptions& options, double seconds, bool json) {
+  for (size_t i = 0; i < report.graph.size(); ++i) {
+    const NodeResult& result = report.results[i];
+    if (options.dry_run) {
+      if (!json) fmt::println("{:<10} {}", name_of(result.state), report.graph[i].name);
+    } else if (report.graph[i].publish && result.has_output()) {
+      fmt::print(json ? stderr : stdout, "{}", result.output.text);
+    }
+  }
+  if (json) fmt::println("{}", to_line(to_json_summary(report)));
+  std::ignore = std::fflush(stdout);
+
+  print_failures(report);
+  if (options.dry_run) {
+    fmt::println(stderr, "{} would run, {} may run after them, {} cached",
+                 report.count(State::would_run), report.count(State::may_run),
+                 report.count(State::cached));
+    return;
+  }
+  std::string counts = fmt::format("{} ran, {} cached", report.count(State::ran), report.count(State::cached));
+  if (report.count(State::failed) > 0) {
+    counts += fmt::format(", {} failed, {} skipped", report.count(State::failed), report.count(State::skipped));
+  }
+  fmt::println(stderr, "{} in {}", counts, format_duration(seconds));
+  print_published(report, options);
+}
+
+}  // namespace dgprobe::pipeline

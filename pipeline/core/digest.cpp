@@ -1,0 +1,37 @@
+#include "pipeline/core/digest.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace dgprobe::pipeline {
+namespace {
+
+Digest to_digest(XXH128_hash_t hash) {
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+}  // namespace
+
+Digest digest_of(std::string_view bytes) {
+  return to_digest(XXH3_128bits(bytes.data(), bytes.size()));
+}
+
+Digest digest_of_file(const fs::path& path) {
+  const Descriptor file(path, O_RDONLY);
+  XXH3_state_t state{};
+  XXH3_128bits_reset(&state);
+  std::array<char, 1 << 16> block{};
+  while (const ssize_t size = read(file.get(), block.data(), block.size())) {
+    if (size < 0) throw_errno("cannot read " + path.string());
+    XXH3_128bits_update(&state, block.data(), static_cast<size_t>(size));
+  }
+  return to_digest(XXH3_128bits_digest(&state));
+}
+
+}  // namespace dgprobe::pipeline

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "pipeline/core/files.hpp"
+
+namespace dgprobe::pipeline {
+
+/// The 128-bit XXH3 hash of some content, as 32 hexadecimal digits.
+using Digest = std::string;
+
+Digest digest_of(std::string_view bytes);
+Digest digest_of_file(const fs::path& path);
+
+}  // namespace dgprobe::pipeline

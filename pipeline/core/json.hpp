@@ -1,0 +1,30 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+
+namespace dgprobe::pipeline {
+
+/// Objects keep their keys sorted, so equal values have equal text.
+using Json = nlohmann::json;
+
+/// One line of JSON. Bytes that are not UTF-8, as an error message may quote, become U+FFFD.
+inline std::string to_line(const Json& value) {
+  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+/// A value as a user would type it: text has no quotes.
+inline std::string to_plain(const Json& value) {
+  return value.is_string() ? value.get<std::string>() : to_line(value);
+}
+
+/// A grid point as "a=1,b=2".
+inline std::string to_coordinates(const Json& grid) {
+  std::string text;
+  for (const auto& [axis, value] : grid.items()) {
+    text += (text.empty() ? "" : ",") + axis + "=" + to_plain(value);
+  }
+  return text;
+}
+
+}  // namespace dgprobe::pipeline

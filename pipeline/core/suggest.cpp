@@ -1,0 +1,56 @@
+#include "pipeline/core/suggest.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+
+namespace dgprobe::pipeline {
+namespace {
+
+constexpr size_t kLongestCompared = 64;
+constexpr size_t kMostListed = 16;
+
+std::string comparable(std::string_view name) {
+  std::string text(name.substr(0, kLongestCompared));
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
+}  // namespace
+
+size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      const size_t substituted = diagonal + (letter == b[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({substituted, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+std::string nearest(std::string_view name, const std::vector<std::string>& valid) {
+  const std::string typed = comparable(name);
+  const auto best = std::ranges::min_element(valid, {}, [&](const std::string& candidate) {
+    return edit_distance(typed, comparable(candidate));
+  });
+  return best == valid.end() ? "" : *best;
+}
+
+std::string unknown_name(std::string_view what, std::string_view name,
+                         const std::vector<std::string>& valid) {
+  std::string message = fmt::format("unknown {} '{}'", what, name);
+  if (valid.empty()) return message + "; there are none";
+  message += fmt::format("; did you mean '{}'?", nearest(name, valid));
+  if (valid.size() > 1 && valid.size() <= kMostListed) {
+    message += fmt::format(" (valid: {})", fmt::join(valid, ", "));
+  }
+  return message;
+}
+
+}  // namespace dgprobe::pipeline

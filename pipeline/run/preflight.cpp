@@ -1,0 +1,119 @@
+#include "pipeline/run/preflight.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <system_error>
+
+#include "pipeline/store/key.hpp"
+
+namespace dgprobe::pipeline {
+namespace {
+
+class Preflight {
+ public:
+  explicit Preflight(Session& session) : session_(session) {}
+
+  Forecast check(Node& node) {
+    add_digests(node);
+    Json input_facts = Json::object();
+    for (const auto& [name, sources] : node.inputs) input_facts[name] = facts_[sources.front()];
+    check_bounds(node);
+
+    Forecast forecast{.passes = node.stage->cost.passes};
+    for (const std::string& factor : node.stage->cost.times) {
+      forecast.passes *= node.params.at(factor).get<double>();
+    }
+    for (const Input& input : node.stage->inputs) {
+      const Json& facts = input_facts[input.name];
+      if (input.each) forecast.tasks = facts.at("items");
+      forecast.threads = std::max(forecast.threads, facts.value("threads", 1));
+    }
+    forecast.threads = std::min(forecast.threads, session_.options.cores);
+
+    Json facts = node.stage->inspects ? inspect(node, std::move(input_facts)) : Json::object();
+    facts.emplace("items", forecast.tasks);
+    facts_.push_back(std::move(facts));
+    return forecast;
+  }
+
+  void remember() const {
+    session_.store.create();
+    for (const auto& [key, facts] : inspected_) session_.store.add_record(key, facts, nullptr);
+  }
+
+ private:
+  /// The file that the node was given, if any, is the likely culprit.
+  static const Location& blame(const Node& node) {
+    const auto path = std::ranges::find_if(node.stage->params, &Param::is_path);
+    return path == node.stage->params.end() ? node.where : node.given.at(path->name)->where;
+  }
+
+  void add_digests(Node& node) try {
+    for (const Param& param : node.stage->params) {
+      if (!param.is_path()) continue;
+      for (Json& file : node.params.at(param.name).at("files")) {
+        const std::string path = file.at("path");
+        if (!files_.contains(path)) files_[path] = session_.digests.of(path);
+        file["digest"] = files_[path];
+      }
+    }
+  } catch (const std::system_error& error) {
+    blame(node).fail(error.what());
+  }
+
+  void check_bounds(const Node& node) const {
+    for (const Param& param : node.stage->params) {
+      for (const auto& [input, sources] : node.inputs) {
+        const Json limit = facts_[sources.front()].value(param.below, Json());
+        if (!limit.is_null()) check_bound(node, param, input, limit);
+      }
+    }
+  }
+
+  static void check_bound(const Node& node, const Param& param, const std::string& input,
+                          int64_t limit) {
+    const Json& given = node.params.at(param.name);
+    for (const Json& value : given) {  // a scalar is its own only element
+      if (value < limit) continue;
+      const std::string message = fmt::format(
+          "node '{}': {} = {} is out of range, as its {} has {} {}; the nearest valid value is {}",
+          node.entry, param.name, to_plain(value), input, limit, param.below, limit - 1);
+      if (node.given.contains(param.name)) node.given.at(param.name)->fail(message);
+      node.where.fail(message);
+    }
+  }
+
+  Json inspect(const Node& node, Json input_facts) {
+    Json task = session_.task_for(node);
+    task["facts"] = std::move(input_facts);
+    const Digest key = key_of(*node.stage, task);
+    if (inspected_.contains(key)) return inspected_[key];
+    if (std::optional<Json> facts = session_.store.find_record(key)) return *facts;
+
+    session_.workers.submit(0, task);
+    std::optional<WorkerPool::Reply> reply;
+    while (!reply) reply = session_.workers.wait(std::chrono::seconds(1));
+    if (reply->message.contains("error")) blame(node).fail(reply->message["error"]);
+    return inspected_[key] = reply->message.at("facts");
+  }
+
+  Session& session_;
+  std::vector<Json> facts_;
+  std::map<std::string, Digest> files_;
+  std::map<Digest, Json> inspected_;
+};
+
+}  // namespace
+
+std::vector<Forecast> preflight(Graph& graph, Session& session) {
+  Preflight checks(session);
+  std::vector<Forecast> forecasts;
+  forecasts.reserve(graph.size());
+  for (Node& node : graph) forecasts.push_back(checks.check(node));
+  if (!session.options.dry_run) checks.remember();
+  return forecasts;
+}
+
+}  // namespace dgprobe::pipeline

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace dgprobe::pipeline {
+
+/// A run's work, in the stages' forecast passes. Cached tasks are in none of these.
+struct Workload {
+  struct Running {
+    double passes;
+    double fraction;
+    double seconds;
+    int threads;
+  };
+
+  double finished_passes = 0;
+  double finished_core_seconds = 0;
+  std::vector<Running> running;
+  double waiting_passes = 0;
+
+  [[nodiscard]] double fraction_done() const;
+  /// From the speed so far. Nothing until there is a speed to go by.
+  [[nodiscard]] std::optional<double> seconds_left(int cores) const;
+};
+
+/// "45 s", "3 min 20 s" or "2 h 5 min".
+std::string format_duration(double seconds);
+
+/// A bar on standard error. A terminal has it redrawn in place; a log gets a line now and then.
+class ProgressBar {
+ public:
+  explicit ProgressBar(bool enabled);
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  [[nodiscard]] bool is_due() const;
+  void show(const Workload& work, int cores, const std::string& status);
+
+ private:
+  bool enabled_;
+  bool terminal_;
+  bool drawn_ = false;
+  std::chrono::steady_clock::time_point due_;
+};
+
+}  // namespace dgprobe::pipeline

@@ -1,0 +1,42 @@
+// The driver and a worker exchange lines of JSON over a socket. The driver sends a task:
+//
+//   {"build", "stage", "code", "params", "device", "threads", and then either
+//    "facts": {input: {…}}                                            to inspect, or
+//    "inputs": {input: [{"path", "digest", …}]}, "key", "store", "scratch"  to run}
+//
+// The worker answers with any number of {"progress": fraction}, and then one of
+//
+//   {"facts": {…}}     {"output", "seconds", "passes"}     {"error": text, "bad_input": bool}
+//
+// It has put the result in the store by then, so a finished task outlives the driver.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "pipeline/core/files.hpp"
+#include "pipeline/core/json.hpp"
+
+namespace dgprobe::pipeline {
+
+/// The descriptor on which a worker finds its end of the socket.
+constexpr int kWorkerSocket = 3;
+
+class Channel {
+ public:
+  explicit Channel(int socket) : socket_(socket) {}
+
+  [[nodiscard]] int socket() const { return socket_.get(); }
+  /// If the other end has gone, the next `receive` says so.
+  void send(const Json& message) const;
+  /// Waits for a message. Returns nothing once the other end has gone.
+  std::optional<Json> receive();
+  /// Whether `receive` has a message that it has already read from the socket.
+  [[nodiscard]] bool has_message() const { return buffer_.find('\n') != std::string::npos; }
+
+ private:
+  Descriptor socket_;
+  std::string buffer_;
+};
+
+}  // namespace dgprobe::pipeline

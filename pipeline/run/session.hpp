@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "pipeline/run/worker_pool.hpp"
+#include "pipeline/spec/graph.hpp"
+#include "pipeline/store/file_digests.hpp"
+#include "pipeline/store/store.hpp"
+
+namespace dgprobe::pipeline {
+
+struct RunOptions {
+  fs::path worker;
+  fs::path store;
+  fs::path out;
+  int cores = 1;
+  std::string device = "cpu";
+  bool dry_run = false;
+  bool show_progress = false;
+};
+
+/// What the phases of one run share.
+struct Session {
+  Session(RunOptions run_options, const Manifest& manifest)
+      : options(std::move(run_options)),
+        build(manifest.build),
+        store(options.store),
+        digests(store.root() / "digests"),
+        workers(options.worker) {}
+
+  /// The part of a task that inspecting and running have in common.
+  [[nodiscard]] Json task_for(const Node& node) const {
+    return {{"build", build},           {"stage", node.stage->name}, {"code", node.stage->code},
+            {"params", node.params},    {"device", options.device},  {"threads", 1}};
+  }
+
+  RunOptions options;
+  std::string build;
+  Store store;
+  FileDigests digests;
+  /// Made for the first task. It stands before the workers so that it is deleted after they end.
+  std::optional<ScratchFolder> scratch;
+  WorkerPool workers;
+};
+
+}  // namespace dgprobe::pipeline

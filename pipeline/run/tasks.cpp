@@ -1,0 +1,99 @@
+#include "pipeline/run/tasks.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+#include <tuple>
+
+#include "pipeline/store/key.hpp"
+
+namespace dgprobe::pipeline {
+namespace {
+
+struct Source {
+  const Node* node;
+  std::span<const Object> items;
+};
+
+/// Gathered nodes are ordered by stage, grid point and content, so that neither their names nor
+/// their order in the YAML reaches the key.
+Json describe_input(const Input& input, std::vector<Source> sources, const Store& store) {
+  std::ranges::sort(sources, [](const Source& a, const Source& b) {
+    const auto place = [](const Source& s) { return std::tie(s.node->stage->name, s.node->grid); };
+    if (place(a) != place(b)) return place(a) < place(b);
+    return std::ranges::lexicographical_compare(a.items, b.items, {}, &Object::digest,
+                                                &Object::digest);
+  });
+  Json items = Json::array();
+  for (const Source& source : sources) {
+    for (const Object& object : source.items) {
+      Json& item = items.emplace_back();
+      item["digest"] = object.digest;
+      item["path"] = store.item_path(object.digest).native();
+      if (!input.each) item["label"] = object.name;
+      if (input.many) item["stage"] = source.node->stage->name;
+      if (input.many) item["grid"] = source.node->grid;
+    }
+  }
+  return items;
+}
+
+/// The items that the node runs for, or null if it runs once.
+const std::vector<Object>* mapped_items(const Graph& graph, const Node& node,
+                                        const std::vector<NodeResult>& results) {
+  const std::vector<Object>* mapped = nullptr;
+  for (const Input& input : node.stage->inputs) {
+    if (!input.each) continue;
+    for (const size_t source : node.inputs.at(input.name)) {
+      const std::vector<Object>& items = results[source].output.items;
+      if (mapped == nullptr) mapped = &items;
+      if (!std::ranges::equal(items, *mapped, {}, &Object::name, &Object::name)) {
+        throw std::runtime_error(
+            fmt::format("{} is for other points than the node's other inputs", graph[source].name));
+      }
+    }
+  }
+  return mapped;
+}
+
+}  // namespace
+
+std::vector<Task> make_tasks(const Graph& graph, size_t node, const std::vector<NodeResult>& results,
+                             const Session& session) {
+  const Node& spec = graph[node];
+  const std::vector<Object>* mapped = mapped_items(graph, spec, results);
+  std::vector<Task> tasks(mapped != nullptr ? mapped->size() : 1);
+  for (size_t i = 0; i < tasks.size(); ++i) {
+    Task& task = tasks[i];
+    if (mapped != nullptr) task.label = (*mapped)[i].name;
+    task.request = session.task_for(spec);
+    Json& inputs = task.request["inputs"] = Json::object();
+    for (const Input& input : spec.stage->inputs) {
+      std::vector<Source> sources;
+      for (const size_t source : spec.inputs.at(input.name)) {
+        const std::span items(results[source].output.items);
+        sources.push_back({.node = &graph[source], .items = input.each ? items.subspan(i, 1) : items});
+      }
+      inputs[input.name] = describe_input(input, std::move(sources), session.store);
+    }
+    task.key = key_of(*spec.stage, task.request);
+  }
+  return tasks;
+}
+
+std::optional<Output> find_cached(const Digest& key, Session& session) {
+  const std::optional<Json> record = session.store.find_record(key);
+  if (!record) return std::nullopt;
+  Output output = *record;
+  const Store& store = session.store;
+  for (const Object& item : output.items) {
+    if (!session.digests.matches(store.item_path(item.digest), item.digest)) return std::nullopt;
+  }
+  for (const Object& file : output.files) {
+    if (!session.digests.matches(store.file_path(file.digest), file.digest)) return std::nullopt;
+  }
+  return output;
+}
+
+}  // namespace dgprobe::pipeline

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+
+#include "pipeline/stage/context.hpp"
+
+namespace dgprobe::pipeline {
+
+/// What the program that holds the stages adds to the engine.
+struct Runtime {
+  /// The numeric libraries and the compiler. They are part of every code digest.
+  Json versions;
+  /// The file with `main`, relative to the source root. It is part of every code digest too, and
+  /// its folder is checked for sources that no digest covers.
+  std::string source;
+  /// Sets the process up for a task, calls `work`, and returns the network passes that it made.
+  std::function<Json(const Context&, const std::function<void()>& work)> around;
+};
+
+/// The `main` of a worker. With `--manifest SOURCE_ROOT FILE` it writes the manifest of the stages
+/// that are linked in. With no arguments it runs tasks until the driver hangs up.
+int worker_main(std::span<char*> arguments, const Runtime& runtime);
+
+}  // namespace dgprobe::pipeline

@@ -1,0 +1,122 @@
+#include "pipeline/run/worker_pool.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+
+namespace dgprobe::pipeline {
+namespace {
+
+volatile std::sig_atomic_t received_signal = 0;
+
+/// From the first worker on there is something to clean up, so signals are only noted.
+void note_signals() {
+  struct sigaction action{};
+  action.sa_handler = [](int number) { received_signal = number; };
+  action.sa_flags = SA_RESTART;
+  for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
+}
+
+[[noreturn]] void become_worker(const fs::path& program, int socket, pid_t driver) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() == driver) {
+    dup2(STDERR_FILENO, STDOUT_FILENO);  // standard output belongs to the driver
+    dup2(socket, kWorkerSocket);
+    fcntl(kWorkerSocket, F_SETFD, 0);
+    execl(program.c_str(), program.c_str(), nullptr);
+    std::perror(program.c_str());
+  }
+  _exit(127);
+}
+
+std::string describe_death(int status) {
+  if (!WIFSIGNALED(status)) return fmt::format("the worker exited with status {}", WEXITSTATUS(status));
+  return fmt::format("the worker died: {}{}", strsignal(WTERMSIG(status)),
+                     WTERMSIG(status) == SIGKILL ? " (out of memory? try a smaller -j)" : "");
+}
+
+}  // namespace
+
+struct WorkerPool::Worker {
+  Worker(pid_t process, int socket) : pid(process), channel(socket) {}
+
+  /// Returns the status of wait(2).
+  [[nodiscard]] int end() const {
+    kill(pid, SIGKILL);
+    int status = 0;
+    waitpid(pid, &status, 0);
+    return status;
+  }
+
+  pid_t pid;
+  Channel channel;
+  bool busy = false;
+  size_t task = 0;
+};
+
+WorkerPool::WorkerPool(fs::path program) : program_(std::move(program)) {}
+
+WorkerPool::~WorkerPool() {
+  for (const auto& worker : workers_) std::ignore = worker->end();
+}
+
+void WorkerPool::submit(size_t id, const Json& task) {
+  auto idle = std::ranges::find(workers_, false, &Worker::busy);
+  if (idle == workers_.end()) {
+    note_signals();
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+      throw_errno("cannot start a worker");
+    }
+    const Descriptor far_end(ends[1]);
+    const pid_t driver = getpid();
+    const pid_t pid = fork();
+    if (pid == 0) become_worker(program_, far_end.get(), driver);
+    if (pid < 0) throw_errno("cannot start a worker");
+    idle = workers_.insert(idle, std::make_unique<Worker>(pid, ends[0]));
+  }
+  (*idle)->busy = true;
+  (*idle)->task = id;
+  (*idle)->channel.send(task);
+}
+
+WorkerPool::Reply WorkerPool::receive(size_t index) {
+  Worker& worker = *workers_[index];
+  if (std::optional<Json> message = worker.channel.receive()) {
+    worker.busy = message->contains("progress");
+    return {.id = worker.task, .message = std::move(*message)};
+  }
+  Reply reply{.id = worker.task,
+              .message = {{"error", describe_death(worker.end())}, {"bad_input", false}}};
+  workers_.erase(workers_.begin() + static_cast<std::ptrdiff_t>(index));
+  return reply;
+}
+
+std::optional<WorkerPool::Reply> WorkerPool::wait(std::chrono::milliseconds timeout) {
+  std::vector<pollfd> sockets;
+  for (size_t i = 0; i < workers_.size(); ++i) {
+    const Worker& worker = *workers_[i];
+    if (worker.channel.has_message()) return receive(i);
+    sockets.push_back({.fd = worker.busy ? worker.channel.socket() : -1, .events = POLLIN, .revents = 0});
+  }
+  if (poll(sockets.data(), sockets.size(), static_cast<int>(timeout.count())) < 0 && errno != EINTR) {
+    throw_errno("cannot wait for the workers");
+  }
+  if (received_signal != 0) throw Interrupted(received_signal);
+  for (size_t i = 0; i < sockets.size(); ++i) {
+    if (sockets[i].revents != 0) return receive(i);
+  }
+  return std::nullopt;
+}
+
+}  // namespace dgprobe::pipeline

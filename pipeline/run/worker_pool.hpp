@@ -1,0 +1,50 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <vector>
+
+#include "pipeline/run/protocol.hpp"
+
+namespace dgprobe::pipeline {
+
+/// The user pressed Ctrl-C, or the process was told to end.
+class Interrupted : public std::runtime_error {
+ public:
+  explicit Interrupted(int number) : std::runtime_error("interrupted"), signal(number) {}
+  int signal;
+};
+
+/// Worker processes on this machine. They start when first needed, stay for further tasks so that
+/// they keep their model loaded, and die with the driver.
+class WorkerPool {
+ public:
+  struct Reply {
+    size_t id;
+    Json message;  ///< See protocol.hpp. A worker that dies answers with an error.
+  };
+
+  explicit WorkerPool(fs::path program);
+  WorkerPool(const WorkerPool&) = delete;
+  WorkerPool& operator=(const WorkerPool&) = delete;
+  /// Ends the workers, and waits for them.
+  ~WorkerPool();
+
+  /// Gives `task` to an idle worker, or to a new one. Its replies carry `id`.
+  void submit(size_t id, const Json& task);
+  /// The next reply, if one comes in time. Throws Interrupted on SIGINT or SIGTERM.
+  std::optional<Reply> wait(std::chrono::milliseconds timeout);
+
+ private:
+  struct Worker;
+  Reply receive(size_t index);
+
+  fs::path program_;
+  std::vector<std::unique_ptr<Worker>> workers_;
+};
+
+}  // namespace dgprobe::pipeline

@@ -1,0 +1,137 @@
+#include "pipeline/spec/entry.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cctype>
+#include <unordered_map>
+
+#include "pipeline/core/suggest.hpp"
+#include "pipeline/spec/arguments.hpp"
+
+namespace dgprobe::pipeline {
+namespace {
+
+const Value& section(const Value& yaml, std::string_view name) {
+  static const Value absent;
+  const Value* value = yaml.find(name);
+  return value != nullptr ? *value : absent;
+}
+
+const Declaration& find_stage(const Value& yaml, const Manifest& manifest) {
+  const Value* name = yaml.find("stage");
+  if (name == nullptr) yaml.name_where.fail(fmt::format("node '{}' has no 'stage'", yaml.name));
+  const Declaration* stage = find_named(manifest.stages, name->scalar("'stage'"));
+  if (stage == nullptr) name->fail(unknown_name("stage", name->text, names_of(manifest.stages)));
+  return *stage;
+}
+
+/// `true` is a folder named after the node, and `top` is the output folder itself.
+std::optional<fs::path> publish_folder(const Value& yaml) {
+  const Value& publish = section(yaml, "publish");
+  if (publish.kind == Value::Kind::null) return std::nullopt;
+  if (publish.text == "top") return fs::path();
+  if (to_argument({.name = "publish", .type = Type::boolean}, publish) == false) return std::nullopt;
+  return yaml.name;
+}
+
+struct Edge {
+  const Entry* from;
+  const Value* reference;
+};
+
+/// Every entry left over by the ordering has an input that is left over too, so walking inputs
+/// among them must come round.
+[[noreturn]] void report_cycle(const Entry* entry,
+                               const std::unordered_map<const Entry*, std::vector<Edge>>& edges,
+                               const std::unordered_map<const Entry*, size_t>& waiting) {
+  std::vector<std::string> path;
+  std::unordered_map<const Entry*, std::ptrdiff_t> position;
+  while (true) {
+    position[entry] = std::ssize(path);
+    path.push_back(entry->name);
+    const Edge& edge = *std::ranges::find_if(
+        edges.at(entry), [&](const Edge& next) { return waiting.at(next.from) > 0; });
+    entry = edge.from;
+    if (position.contains(entry)) {
+      edge.reference->fail(fmt::format("cycle: {} -> {}",
+                                       fmt::join(path.begin() + position[entry], path.end(), " -> "),
+                                       entry->name));
+    }
+  }
+}
+
+}  // namespace
+
+Entry::Entry(const Value& yaml, const Manifest& manifest) : name(yaml.name), where(yaml.name_where) {
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
+  if (name.empty() || !std::ranges::all_of(name, is_plain)) {
+    where.fail(fmt::format("the node name '{}' may hold only letters, digits, _ and -", name));
+  }
+  yaml.check_members("field", {"stage", "in", "with", "grid", "publish"});
+  stage = &find_stage(yaml, manifest);
+  publish = publish_folder(yaml);
+
+  const Value& in = section(yaml, "in");
+  in.check_members(stage->name + " input", names_of(stage->inputs));
+  for (const Input& input : stage->inputs) {
+    const auto& sources = inputs[input.name] = section(in, input.name).flattened();
+    if (sources.empty()) where.fail(fmt::format("node '{}' needs the input '{}'", name, input.name));
+    if (sources.size() > 1 && !input.many) {
+      sources[1]->fail(fmt::format("the input '{}' takes one node", input.name));
+    }
+  }
+
+  section(yaml, "with").check_members(stage->name + " parameter", names_of(stage->params));
+  for (const Value& value : section(yaml, "with").children) with[value.name] = &value;
+  for (const Value& axis : section(yaml, "grid").members("'grid'")) {
+    if (with.contains(axis.name)) {
+      axis.name_where.fail(fmt::format("'{}' is in both 'with' and 'grid'", axis.name));
+    }
+    grid[axis.name] = &axis;
+  }
+}
+
+std::vector<const Entry*> in_dependency_order(const std::vector<Entry>& entries) {
+  std::unordered_map<std::string, const Entry*> by_name;
+  for (const Entry& entry : entries) by_name[entry.name] = &entry;
+
+  std::unordered_map<const Entry*, std::vector<Edge>> edges;
+  std::unordered_map<const Entry*, std::vector<const Entry*>> users;
+  std::unordered_map<const Entry*, size_t> waiting;
+  std::vector<const Entry*> order;
+  for (const Entry& entry : entries) {
+    for (const Input& input : entry.stage->inputs) {
+      for (const Value* name : entry.inputs.at(input.name)) {
+        const auto found = by_name.find(name->scalar("a node's name"));
+        if (found == by_name.end()) name->fail(unknown_name("node", name->text, names_of(entries)));
+        edges[&entry].push_back({.from = found->second, .reference = name});
+        users[found->second].push_back(&entry);
+      }
+    }
+    if ((waiting[&entry] = edges[&entry].size()) == 0) order.push_back(&entry);
+  }
+  for (size_t i = 0; i < order.size(); ++i) {
+    for (const Entry* user : users[order[i]]) {
+      if (--waiting[user] == 0) order.push_back(user);
+    }
+  }
+  for (const Entry& entry : entries) {
+    if (waiting[&entry] > 0) report_cycle(&entry, edges, waiting);
+  }
+
+  for (const Entry* entry : order) {
+    for (const Input& input : entry->stage->inputs) {
+      for (const Value* name : entry->inputs.at(input.name)) {
+        const Declaration& source = *by_name.at(name->text)->stage;
+        if (input.accepts != source.output && input.accepts != source.name) {
+          name->fail(fmt::format("the input '{}' takes {}, but '{}' is a {} node and gives {}",
+                                 input.name, input.accepts, name->text, source.name, source.output));
+        }
+      }
+    }
+  }
+  return order;
+}
+
+}  // namespace dgprobe::pipeline

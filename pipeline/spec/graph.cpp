@@ -1,0 +1,246 @@
+#include "pipeline/spec/graph.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include "pipeline/core/suggest.hpp"
+#include "pipeline/spec/arguments.hpp"
+#include "pipeline/spec/entry.hpp"
+
+namespace dgprobe::pipeline {
+namespace {
+
+constexpr size_t kMostEdges = 2'000'000;
+
+struct Axis {
+  const Param* param;  ///< The stage's, or that of the input which the axis pairs with.
+  std::vector<std::pair<Json, std::shared_ptr<const Value>>> values;
+};
+
+/// The nodes that one entry became.
+struct Family {
+  std::map<std::string, Axis> axes;
+  size_t first = 0;
+  size_t count = 1;
+};
+
+Axis read_axis(const Param& param, const Value& yaml) {
+  if (param.is_path()) yaml.name_where.fail("a path cannot be a grid axis");
+  // Nested lists join up, unless each value is itself a list.
+  std::vector<const Value*> items = yaml.flattened();
+  if (param.list && yaml.kind == Value::Kind::list) {
+    items.clear();
+    for (const Value& item : yaml.children) items.push_back(&item);
+  }
+  if (items.empty()) yaml.fail(fmt::format("the grid axis '{}' has no values", yaml.name));
+
+  Axis axis{.param = &param, .values = {}};
+  std::set<Json> seen;
+  for (const Value* item : items) {
+    Json value = to_argument(param, *item);
+    if (seen.insert(value).second) {
+      axis.values.emplace_back(std::move(value), std::make_shared<Value>(*item));
+    }
+  }
+  return axis;
+}
+
+class Builder {
+ public:
+  explicit Builder(const Experiment& experiment) : experiment_(experiment) {}
+
+  void add(const Entry& entry) {
+    Family family{.axes = read_axes(entry), .first = graph.size()};
+    for (const Axis& axis : std::views::values(family.axes)) {
+      family.count *= axis.values.size();
+      if (graph.size() + family.count > kMostNodes) {
+        entry.where.fail(fmt::format("this grid takes the graph past {} nodes", kMostNodes));
+      }
+    }
+    const Node common = without_grid(entry);
+    for (size_t i = 0; i < family.count; ++i) graph.push_back(at_grid_point(common, family, i));
+    for (const Input& input : entry.stage->inputs) {
+      std::set<std::string> connected;
+      for (const Value* source : entry.inputs.at(input.name)) {
+        if (connected.insert(source->text).second) connect(family, input, *source);
+      }
+    }
+    families_[entry.name] = std::move(family);
+  }
+
+  Graph graph;
+  /// The experiment's parameters that a stage took by name.
+  std::set<std::string> inheritable;
+
+ private:
+  [[nodiscard]] std::map<std::string, Axis> read_axes(const Entry& entry) const {
+    std::map<std::string, const Param*> valid;
+    for (const auto& sources : std::views::values(entry.inputs)) {
+      for (const Value* source : sources) {
+        for (const auto& [name, axis] : families_.at(source->text).axes) valid[name] = axis.param;
+      }
+    }
+    for (const Param& param : entry.stage->params) valid[param.name] = &param;
+
+    std::map<std::string, Axis> axes;
+    for (const auto& [name, yaml] : entry.grid) {
+      if (!valid.contains(name)) {
+        const auto names = std::views::keys(valid);
+        yaml->name_where.fail(unknown_name("grid axis", name, {names.begin(), names.end()}));
+      }
+      axes.emplace(name, read_axis(*valid[name], *yaml));
+    }
+    return axes;
+  }
+
+  Node without_grid(const Entry& entry) {
+    Node node{.name = entry.name,
+              .entry = entry.name,
+              .where = entry.where,
+              .stage = entry.stage,
+              .grid = Json::object(),
+              .params = Json::object(),
+              .given = {},
+              .inputs = {},
+              .publish = entry.publish};
+    for (const Param& param : entry.stage->params) {
+      const Value* value = entry.with.contains(param.name) ? entry.with.at(param.name) : nullptr;
+      if (param.inherits) inheritable.insert(param.name);
+      if (entry.grid.contains(param.name)) continue;
+      if (value == nullptr && param.inherits && experiment_.params.contains(param.name)) {
+        value = &experiment_.params.at(param.name);
+      }
+      if (value != nullptr) {
+        node.params[param.name] = to_argument(param, *value);
+        node.given[param.name] = std::make_shared<Value>(*value);
+      } else if (param.fallback.is_null()) {
+        entry.where.fail(fmt::format("node '{}' needs the parameter '{}'", entry.name, param.name));
+      } else {
+        // A default shares its key with the same number typed out.
+        const bool real = param.type == Type::real && !param.list;
+        node.params[param.name] = real ? Json(param.fallback.get<double>()) : param.fallback;
+      }
+    }
+    return node;
+  }
+
+  static Node at_grid_point(Node node, const Family& family, size_t index) {
+    for (const auto& [name, axis] : std::views::reverse(family.axes)) {
+      const auto& [value, yaml] = axis.values[index % axis.values.size()];
+      index /= axis.values.size();
+      node.grid[name] = value;
+      node.given[name] = yaml;
+      if (find_named(node.stage->params, name) != nullptr) node.params[name] = value;
+    }
+    if (!node.grid.empty()) {
+      const std::string coordinates = to_coordinates(node.grid);
+      node.name += "[" + coordinates + "]";
+      if (node.publish) *node.publish /= path_component(coordinates);
+    }
+    return node;
+  }
+
+  /// Gives each node of `family` the source's nodes that agree with it on every shared axis.
+  void connect(const Family& family, const Input& input, const Value& source_name) {
+    const Family& source = families_.at(source_name.text);
+    const auto shared = [&](const Node& node) {
+      Json point = Json::object();
+      for (const std::string& axis : std::views::keys(family.axes)) {
+        if (source.axes.contains(axis)) point[axis] = node.grid.at(axis);
+      }
+      return point;
+    };
+    std::map<Json, std::vector<size_t>> partners;
+    for (size_t i = source.first; i < source.first + source.count; ++i) {
+      partners[shared(graph[i])].push_back(i);
+    }
+
+    for (size_t i = family.first; i < family.first + family.count; ++i) {
+      Node& node = graph[i];
+      const std::vector<size_t>& found = partners[shared(node)];
+      if (found.empty()) {
+        source_name.fail(fmt::format("'{}' has no grid point {} for {} to pair with",
+                                     source_name.text, to_coordinates(shared(node)), node.name));
+      }
+      if (found.size() > 1 && !input.many) {
+        source_name.fail(fmt::format(
+            "the input '{}' takes one node, but '{}' is a grid of {}; give '{}' the same axes",
+            input.name, source_name.text, found.size(), node.entry));
+      }
+      if ((edges_ += found.size()) > kMostEdges) {
+        node.where.fail(fmt::format("the graph has more than {} connections", kMostEdges));
+      }
+      std::ranges::copy(found, std::back_inserter(node.inputs[input.name]));
+    }
+  }
+
+  const Experiment& experiment_;
+  std::map<std::string, Family> families_;
+  size_t edges_ = 0;
+};
+
+/// A parameter that nothing reads, and that nearly spells one that is read, would otherwise leave
+/// the included default silently in force.
+void refuse_misspelt_params(const Experiment& experiment, const std::set<std::string>& used) {
+  const std::vector<std::string> valid(used.begin(), used.end());
+  for (const auto& [name, value] : experiment.params) {
+    if (used.contains(name) || valid.empty()) continue;
+    const std::string meant = nearest(name, valid);
+    if (edit_distance(name, meant) <= std::min<size_t>(2, meant.size() / 2)) {
+      value.name_where.fail(
+          fmt::format("no node uses the parameter '{}'; did you mean '{}'?", name, meant));
+    }
+  }
+}
+
+}  // namespace
+
+Graph build_graph(Experiment experiment, const Manifest& manifest) {
+  std::set<std::string> used = experiment.substitute();
+  std::vector<Entry> entries;
+  entries.reserve(experiment.nodes.size());
+  for (const Value& yaml : std::views::values(experiment.nodes)) entries.emplace_back(yaml, manifest);
+
+  Builder builder(experiment);
+  for (const Entry* entry : in_dependency_order(entries)) builder.add(*entry);
+  used.merge(builder.inheritable);
+  refuse_misspelt_params(experiment, used);
+  return std::move(builder.graph);
+}
+
+Graph subgraph(Graph graph, const std::vector<std::string>& targets) {
+  std::vector<bool> needed(graph.size());
+  for (const std::string& target : targets) {
+    bool found = false;
+    for (size_t i = 0; i < graph.size(); ++i) {
+      if (graph[i].name == target || graph[i].entry == target) needed[i] = found = true;
+    }
+    if (found) continue;
+    std::set<std::string> valid;
+    for (const Node& node : graph) valid.insert(target.ends_with(']') ? node.name : node.entry);
+    Location::of_option("--only").fail(unknown_name("node", target, {valid.begin(), valid.end()}));
+  }
+  for (size_t i = graph.size(); i-- > 0;) {
+    if (!needed[i]) continue;
+    for (const size_t input : std::views::values(graph[i].inputs) | std::views::join) {
+      needed[input] = true;
+    }
+  }
+
+  Graph kept;
+  std::vector<size_t> new_index(graph.size());
+  for (size_t i = 0; i < graph.size(); ++i) {
+    if (!needed[i]) continue;
+    new_index[i] = kept.size();
+    Node& node = kept.emplace_back(std::move(graph[i]));
+    for (size_t& input : std::views::values(node.inputs) | std::views::join) {
+      input = new_index[input];
+    }
+  }
+  return kept;
+}
+
+}  // namespace dgprobe::pipeline

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pipeline/spec/experiment.hpp"
+#include "pipeline/stage/manifest.hpp"
+
+namespace dgprobe::pipeline {
+
+constexpr size_t kMostNodes = 100'000;
+
+/// One grid point of one entry of an experiment's `nodes`.
+struct Node {
+  std::string name;   ///< "flipd[t=50]"
+  std::string entry;  ///< "flipd"
+  Location where;
+  const Declaration* stage = nullptr;
+  Json grid;
+  Json params;  ///< Every parameter of the stage, the grid's included.
+  /// The YAML behind each parameter that was given, for messages.
+  std::map<std::string, std::shared_ptr<const Value>> given;
+  std::map<std::string, std::vector<size_t>> inputs;
+  /// Where the node's files are copied, relative to the output folder.
+  std::optional<fs::path> publish;
+};
+
+/// Each node comes after its inputs.
+using Graph = std::vector<Node>;
+
+/// Expands the grids, and checks all that can be checked without reading the inputs.
+Graph build_graph(Experiment experiment, const Manifest& manifest);
+
+/// The nodes that `targets` name, as an entry or a grid point, and those that they need.
+Graph subgraph(Graph graph, const std::vector<std::string>& targets);
+
+}  // namespace dgprobe::pipeline

@@ -1,0 +1,127 @@
+#include "pipeline/spec/paths.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <set>
+
+namespace dgprobe::pipeline {
+namespace {
+
+constexpr size_t kMostFiles = 200'000;
+/// A `folder` is read this many subfolders deep, and a folder among `files` without limit.
+constexpr int kFolderDepth = 1;
+
+fs::path existing_path(const Param& param, const Value& value) {
+  const std::string& text = value.scalar("'" + param.name + "'");
+  const fs::path path = value.where.origin->folder / text;
+  const bool found = param.type == Type::folder ? fs::is_directory(path)
+                     : param.type == Type::file
+                         ? fs::is_regular_file(path)
+                         : fs::is_regular_file(path) || fs::is_directory(path);
+  if (text.empty() || !found) {
+    value.fail(fmt::format("'{}' {}; '{}' takes {}", path.string(),
+                           fs::exists(path) ? "is of the wrong kind" : "does not exist", param.name,
+                           describe_type(param)));
+  }
+  return fs::absolute(path);
+}
+
+bool has_extension(const fs::path& path, const std::vector<std::string>& extensions) {
+  std::string extension = path.extension().string();
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return extensions.empty() || std::ranges::find(extensions, extension) != extensions.end();
+}
+
+std::vector<fs::path> files_in(const fs::path& folder, const Param& param, const Value& value) {
+  std::vector<fs::path> files;
+  size_t seen = 0;
+  for (fs::recursive_directory_iterator
+           entry(folder, fs::directory_options::follow_directory_symlink),
+       end;
+       entry != end; ++entry) {
+    if (++seen > kMostFiles) {
+      value.fail(fmt::format("'{}' holds more than {} files", value.text, kMostFiles));
+    }
+    const bool hidden = entry->path().filename().string().starts_with('.');
+    if (hidden || (param.type == Type::folder && entry.depth() >= kFolderDepth)) {
+      entry.disable_recursion_pending();
+    }
+    if (!hidden && entry->is_regular_file() && has_extension(entry->path(), param.extensions)) {
+      files.push_back(entry->path());
+    }
+  }
+  if (files.empty()) {
+    value.fail(fmt::format("'{}' holds no {} files", value.text, fmt::join(param.extensions, " or ")));
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+/// The last `count` components of a path.
+std::string tail(const fs::path& path, size_t count) {
+  const std::string text = path.lexically_normal().string();
+  size_t start = text.size();
+  while (count-- > 0 && start != 0) start = text.rfind('/', start - 1);
+  return text.substr(start + 1);
+}
+
+std::vector<std::string> distinct_names(const std::vector<fs::path>& files) {
+  std::vector<std::string> names(files.size());
+  std::map<std::string, size_t> uses{{"", files.size() + 1}};
+  for (size_t count = 1; uses.size() < files.size() || count == 1; ++count) {
+    std::map<std::string, size_t> next;
+    for (size_t i = 0; i < files.size(); ++i) {
+      if (uses[names[i]] > 1) names[i] = tail(files[i], count);
+      ++next[names[i]];
+    }
+    uses = std::move(next);
+  }
+  return names;
+}
+
+Json describe(const fs::path& root, const std::vector<fs::path>& files,
+              const std::vector<std::string>& names, const Value& value) {
+  Json list = Json::array();
+  for (size_t i = 0; i < files.size(); ++i) {
+    list.push_back({{"name", names[i]}, {"path", files[i].string()}});
+    if (Json::parse(to_line(list.back())) != list.back()) {
+      value.fail(fmt::format("the path {} is not UTF-8; rename it", files[i].string()));
+    }
+  }
+  return {{"path", root.string()}, {"files", std::move(list)}};
+}
+
+Json resolve_files(const Param& param, const Value& value) {
+  std::vector<fs::path> files;
+  std::set<fs::path> seen;
+  for (const Value* item : value.flattened()) {
+    const fs::path path = existing_path(param, *item);
+    for (const fs::path& file :
+         fs::is_directory(path) ? files_in(path, param, *item) : std::vector{path}) {
+      if (seen.insert(file.lexically_normal()).second) files.push_back(file);
+    }
+  }
+  if (files.empty()) value.fail(fmt::format("'{}' names no files", param.name));
+  return describe({}, files, distinct_names(files), value);
+}
+
+}  // namespace
+
+Json resolve_paths(const Param& param, const Value& value) try {
+  if (param.type == Type::files) return resolve_files(param, value);
+  const fs::path path = existing_path(param, value);
+  if (param.type == Type::file) return describe(path, {path}, {""}, value);
+
+  const std::vector<fs::path> files = files_in(path, param, value);
+  std::vector<std::string> names;
+  names.reserve(files.size());
+  for (const fs::path& file : files) names.push_back(file.lexically_relative(path).string());
+  return describe(path, files, names, value);
+} catch (const fs::filesystem_error& error) {
+  value.fail(error.what());
+}
+
+}  // namespace dgprobe::pipeline

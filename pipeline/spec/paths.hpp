@@ -1,0 +1,15 @@
+#pragma once
+
+#include "pipeline/spec/value.hpp"
+#include "pipeline/stage/declaration.hpp"
+
+namespace dgprobe::pipeline {
+
+/// A path parameter as {"path", "files": [{"name", "path"}]}, with the files that it stands for.
+///
+/// Names go into the key, and paths do not. A single file has no name. In a `folder`, names are
+/// relative to it. Among `files` they are base names, with as many parent folders as it takes to
+/// tell them apart. Hidden files in a folder are passed over.
+Json resolve_paths(const Param& param, const Value& value);
+
+}  // namespace dgprobe::pipeline

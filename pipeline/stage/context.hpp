@@ -1,0 +1,86 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "pipeline/core/files.hpp"
+#include "pipeline/core/json.hpp"
+#include "pipeline/store/artifact.hpp"
+
+namespace dgprobe::pipeline {
+
+/// One item of an input. It shows a stage only what the key covers, so `stage` and `grid` are set
+/// only for inputs declared `many`, and `label` only for those not declared `each`.
+struct InputItem {
+  fs::path path;
+  std::string digest;
+  std::string label;
+  std::string stage;
+  Json grid;
+
+  [[nodiscard]] ArtifactReader open() const { return ArtifactReader(path); }
+};
+
+/// A file that a path parameter names. `name` is relative to the folder, for a folder parameter.
+struct InputFile {
+  std::string name;
+  fs::path path;
+};
+
+/// What a stage has produced, still in the scratch folder.
+struct Products {
+  std::vector<InputFile> items;
+  std::vector<InputFile> files;
+  std::string text;
+};
+
+/// A stage's whole view of the pipeline: its parameters, its inputs, and somewhere to write.
+class Context {
+ public:
+  /// `task` is the scheduler's request; see pipeline/run/protocol.hpp.
+  Context(const Json& task, fs::path scratch, std::function<void(double)> on_progress);
+
+  [[nodiscard]] std::string stage() const { return task_.at("stage"); }
+  [[nodiscard]] std::string device() const { return task_.at("device"); }
+  [[nodiscard]] int threads() const { return task_.at("threads"); }
+
+  [[nodiscard]] const Json& param(const std::string& name) const;
+  [[nodiscard]] int64_t integer(const std::string& name) const { return param(name); }
+  [[nodiscard]] double real(const std::string& name) const { return param(name); }
+  [[nodiscard]] bool boolean(const std::string& name) const { return param(name); }
+  [[nodiscard]] std::string text(const std::string& name) const { return param(name); }
+  /// The file or folder that a path parameter names.
+  [[nodiscard]] fs::path path(const std::string& name) const;
+  [[nodiscard]] std::vector<InputFile> files(const std::string& name) const;
+
+  /// What the node behind `input` said of itself. Only while inspecting.
+  [[nodiscard]] const Json& facts(const std::string& input) const;
+
+  [[nodiscard]] InputItem input(const std::string& name) const;
+  [[nodiscard]] std::vector<InputItem> inputs(const std::string& name) const;
+
+  /// Starts the next item of the output, and closes the one before. A stage that runs for each
+  /// item of an input writes one, which takes that item's label.
+  ArtifactWriter& output(std::string label = "");
+  /// Where to write a plain file of the output, such as a table.
+  fs::path output_file(std::string name);
+  /// Text for the terminal, which is shown whenever the node is published.
+  void print(const std::string& text) { products_.text += text; }
+  void progress(double fraction) const { on_progress_(fraction); }
+
+  Products finish();
+
+ private:
+  fs::path next_path();
+
+  const Json& task_;
+  fs::path scratch_;
+  std::function<void(double)> on_progress_;
+  std::unique_ptr<ArtifactWriter> writer_;
+  Products products_;
+};
+
+}  // namespace dgprobe::pipeline

@@ -1,0 +1,59 @@
+#include "pipeline/stage/declaration.hpp"
+
+namespace dgprobe::pipeline {
+
+// NOLINTBEGIN(misc-use-internal-linkage): found by argument-dependent lookup
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Param, name, type, fallback, doc, list, min, max, choices, below,
+                                   extensions, inherits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, name, accepts, each, many)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, passes, times)
+// NOLINTEND(misc-use-internal-linkage)
+
+namespace {
+
+template <class Stage, class Visit>
+void for_each_field(Stage& stage, const Visit& visit) {
+  visit("name", stage.name);
+  visit("summary", stage.summary);
+  visit("inputs", stage.inputs);
+  visit("params", stage.params);
+  visit("output", stage.output);
+  visit("writes", stage.writes);
+  visit("quantities", stage.quantities);
+  visit("cost", stage.cost);
+  visit("inspects", stage.inspects);
+  visit("source", stage.source);
+  visit("code", stage.code);
+}
+
+}  // namespace
+
+void to_json(Json& json, const Declaration& stage) {
+  for_each_field(stage, [&](const char* name, const auto& field) { json[name] = field; });
+}
+
+void from_json(const Json& json, Declaration& stage) {
+  for_each_field(stage, [&](const char* name, auto& field) { json.at(name).get_to(field); });
+}
+
+std::string describe_type(const Param& param) {
+  switch (param.type) {
+    case Type::integer:
+      return param.list ? "a list of integers" : "an integer";
+    case Type::real:
+      return param.list ? "a list of numbers" : "a number";
+    case Type::boolean:
+      return "true or false";
+    case Type::text:
+      return param.list ? "a list of names" : "text";
+    case Type::file:
+      return "a file";
+    case Type::folder:
+      return "a folder";
+    case Type::files:
+      break;
+  }
+  return "files or folders";
+}
+
+}  // namespace dgprobe::pipeline

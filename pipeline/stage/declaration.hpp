@@ -1,0 +1,76 @@
+// What a stage says about itself, once, beside its code. Validation, keys, the time estimate and
+// the reference page all read this, through the manifest.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "pipeline/core/json.hpp"
+
+namespace dgprobe::pipeline {
+
+/// The last three name things on disk. A key holds their content, and never their path.
+enum class Type : std::uint8_t { integer, real, boolean, text, file, folder, files };
+
+struct Param {
+  std::string name;
+  Type type = Type::integer;
+  Json fallback{};  ///< Null makes the parameter required.
+  std::string doc{};
+  bool list = false;
+  double min = std::numeric_limits<double>::lowest();
+  double max = std::numeric_limits<double>::max();
+  std::vector<std::string> choices{};
+  /// A fact of one of the node's inputs, such as "timesteps", that the value must stay below.
+  std::string below{};
+  /// The files of a folder that count, by their lower-case extension.
+  std::vector<std::string> extensions{};
+  /// Whether the experiment's parameter of the same name, if it has one, replaces the fallback.
+  bool inherits = false;
+
+  [[nodiscard]] bool is_path() const { return type >= Type::file; }
+};
+
+/// A node's output is a list of labelled items, such as the images of a data set.
+struct Input {
+  std::string name;
+  /// The kind of output, or the name of the stage, that may be connected.
+  std::string accepts;
+  /// The stage runs once for each item, under a key of its own.
+  bool each = false;
+  /// Several nodes, or a whole grid, may be connected.
+  bool many = false;
+};
+
+/// A guess at the work for one item, in network passes: `passes` times the named parameters.
+/// It orders the queue and estimates the time left, and has no effect on results.
+struct Cost {
+  double passes = 1;
+  std::vector<std::string> times{};
+};
+
+struct Declaration {
+  std::string name;
+  std::string summary;
+  std::vector<Input> inputs{};
+  std::vector<Param> params{};
+  std::string output;  ///< The kind of the output.
+  std::string writes{};
+  std::vector<std::string> quantities{};
+  Cost cost{};
+
+  // Filled in by the registry and the build.
+  bool inspects = false;
+  std::string source{};
+  std::string code{};
+};
+
+void to_json(Json& json, const Declaration& stage);
+void from_json(const Json& json, Declaration& stage);
+
+/// "an integer", "a list of numbers", and so on.
+std::string describe_type(const Param& param);
+
+}  // namespace dgprobe::pipeline

@@ -1,0 +1,14 @@
+#include "pipeline/stage/manifest.hpp"
+
+namespace dgprobe::pipeline {
+
+Manifest Manifest::read(const fs::path& path) {
+  const Json json = Json::parse(read_file(path));
+  return {.build = json.at("build"), .stages = json.at("stages")};
+}
+
+void Manifest::write(const fs::path& path) const {
+  write_atomically(path, to_line({{"build", build}, {"stages", stages}}));
+}
+
+}  // namespace dgprobe::pipeline

@@ -1,0 +1,139 @@
+#include "pipeline/store/artifact.hpp"
+
+#include <fmt/format.h>
+
+#include <highfive/highfive.hpp>
+#include <stdexcept>
+
+namespace dgprobe::pipeline {
+namespace {
+
+namespace h5 = HighFive;
+
+template <class List>
+List without_times() {
+  struct NoTimes {
+    static void apply(hid_t list) { H5Pset_obj_track_times(list, false); }
+  };
+  List list;
+  list.add(NoTimes{});
+  return list;
+}
+
+/// Artifacts have one writer and never change, and HDF5's locks fail on many network file systems.
+h5::FileAccessProps without_locks() {
+  struct NoLocks {
+    static void apply(hid_t list) { H5Pset_file_locking(list, false, true); }
+  };
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);  // errors arrive as exceptions
+  h5::FileAccessProps list;
+  list.add(NoLocks{});
+  return list;
+}
+
+}  // namespace
+
+ArtifactReader::ArtifactReader(const fs::path& path)
+    : file_(std::make_shared<h5::File>(path.string(), h5::File::ReadOnly, without_locks())) {
+  if (const auto format = attribute<int64_t>("format"); format > kArtifactFormat) {
+    throw std::runtime_error(
+        fmt::format("{} has format {}, which needs a newer dgprobe", path.string(), format));
+  }
+}
+
+bool ArtifactReader::has(const std::string& path) const { return file_->exist(path); }
+
+std::vector<std::string> ArtifactReader::members(const std::string& group) const {
+  return file_->getGroup(group).listObjectNames();
+}
+
+std::vector<int64_t> ArtifactReader::shape(const std::string& path) const {
+  const std::vector<size_t> sizes = file_->getDataSet(path).getDimensions();
+  return {sizes.begin(), sizes.end()};
+}
+
+template <class T>
+void ArtifactReader::read(const std::string& path, T* values) const {
+  file_->getDataSet(path).read_raw(values);
+}
+
+template <class T>
+std::vector<T> ArtifactReader::read(const std::string& path) const {
+  return file_->getDataSet(path).read<std::vector<T>>();
+}
+
+bool ArtifactReader::has_attribute(const std::string& name) const {
+  return file_->hasAttribute(name);
+}
+
+template <class T>
+T ArtifactReader::attribute(const std::string& name) const {
+  return file_->getAttribute(name).read<T>();
+}
+
+ArtifactWriter::ArtifactWriter(const fs::path& path)
+    : file_(std::make_shared<h5::File>(path.string(), h5::File::Truncate,
+                                       without_times<h5::FileCreateProps>(), without_locks())) {
+  set_attribute("format", kArtifactFormat);
+}
+
+void ArtifactWriter::make_parents(const std::string& path) {
+  for (size_t end = path.find('/'); end != std::string::npos; end = path.find('/', end + 1)) {
+    const std::string group = path.substr(0, end);
+    if (!file_->exist(group)) file_->createGroup(group, without_times<h5::GroupCreateProps>());
+  }
+}
+
+template <class T>
+void ArtifactWriter::write(const std::string& path, const T* values,
+                           std::span<const int64_t> shape) {
+  make_parents(path);
+  const h5::DataSpace space(std::vector<size_t>(shape.begin(), shape.end()));
+  auto array = file_->createDataSet<T>(path, space, without_times<h5::DataSetCreateProps>());
+  if (space.getElementCount() > 0) array.write_raw(values);
+}
+
+template <class T>
+void ArtifactWriter::write(const std::string& path, const std::vector<T>& values) {
+  make_parents(path);
+  file_->createDataSet(path, values, without_times<h5::DataSetCreateProps>());
+}
+
+template <class T>
+void ArtifactWriter::set_attribute(const std::string& name, const T& value) {
+  file_->createAttribute(name, value);
+}
+
+void ArtifactWriter::copy(const ArtifactReader& source, const std::string& from,
+                          const std::string& to) {
+  make_parents(to);
+  if (H5Ocopy(source.file_->getId(), from.c_str(), file_->getId(), to.c_str(), H5P_DEFAULT,
+              H5P_DEFAULT) < 0) {
+    throw std::runtime_error(fmt::format("cannot write {} in {}", to, file_->getName()));
+  }
+}
+
+void ArtifactWriter::close() {
+  file_->flush();
+  file_.reset();
+}
+
+template void ArtifactReader::read(const std::string&, float*) const;
+template void ArtifactReader::read(const std::string&, double*) const;
+template std::vector<double> ArtifactReader::read(const std::string&) const;
+template std::vector<int64_t> ArtifactReader::read(const std::string&) const;
+template std::vector<std::string> ArtifactReader::read(const std::string&) const;
+template double ArtifactReader::attribute(const std::string&) const;
+template int64_t ArtifactReader::attribute(const std::string&) const;
+template std::string ArtifactReader::attribute(const std::string&) const;
+template void ArtifactWriter::write(const std::string&, const float*, std::span<const int64_t>);
+template void ArtifactWriter::write(const std::string&, const double*, std::span<const int64_t>);
+template void ArtifactWriter::write(const std::string&, const int64_t*, std::span<const int64_t>);
+template void ArtifactWriter::write(const std::string&, const std::vector<double>&);
+template void ArtifactWriter::write(const std::string&, const std::vector<int64_t>&);
+template void ArtifactWriter::write(const std::string&, const std::vector<std::string>&);
+template void ArtifactWriter::set_attribute(const std::string&, const double&);
+template void ArtifactWriter::set_attribute(const std::string&, const int64_t&);
+template void ArtifactWriter::set_attribute(const std::string&, const std::string&);
+
+}  // namespace dgprobe::pipeline
