@@ -1,7 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
 project(dgprobe VERSION 0.1.0 LANGUAGES C CXX)
 
-option(DGPROBE_TESTS "Build the tests and benchmarks" ON)
+option(DGPROBE_LIBRARY_ONLY "Build only stages/lib, with whatever optional parts are found" OFF)
+if(NOT DGPROBE_LIBRARY_ONLY)
+  set(DGPROBE_COMPONENTS REQUIRED)
+endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -24,4 +27,9 @@ target_compile_options(dgprobe_options INTERFACE -Wall -Wextra -Wshadow
 target_link_options(dgprobe_options INTERFACE LINKER:--disable-new-dtags LINKER:--as-needed)
 target_link_libraries(dgprobe_options INTERFACE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 
-add_subdirectory(pipeline)
+add_subdirectory(stages/lib)
+if(NOT DGPROBE_LIBRARY_ONLY)
+  add_subdirectory(pipeline)
+  add_subdirectory(stages)
+endif()
+add_subdirectory(tests)

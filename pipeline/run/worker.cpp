@@ -22,14 +22,18 @@ using Clock = std::chrono::steady_clock;
 
 void write_manifest(const Runtime& runtime, const fs::path& root, const fs::path& path) {
   SourceTree sources(root);
+  const std::string folder = fs::path(runtime.source).parent_path().string();
+  std::set<std::string> shared = sources.reachable_from(runtime.source);
+  std::erase_if(shared, [&](const std::string& file) { return !file.starts_with(folder); });
+
   Manifest manifest{.build = build_id(), .stages = {}};
   for (const Stage* stage : Stage::all()) {
     Declaration& declaration = manifest.stages.emplace_back(stage->declaration);
     std::set<std::string> files = sources.reachable_from(declaration.source);
-    files.insert(runtime.source);
-    declaration.code = digest_of(sources.digest(files) + to_line(runtime.versions));
+    files.insert(shared.begin(), shared.end());
+    declaration.code = digest_of(sources.digest(files) + to_line(runtime.versions()));
   }
-  const auto unreached = sources.unreached(fs::path(runtime.source).parent_path().string());
+  const auto unreached = sources.unreached(folder);
   if (!unreached.empty()) {
     throw std::runtime_error(fmt::format(
         "no stage's code digest covers {}: a .cpp file must define a stage, or sit beside the "
@@ -105,7 +109,7 @@ Json run(const Json& task, const Runtime& runtime, const Channel& driver) {
                      {"threads", task.at("threads")},
                      {"worker_peak_kib", usage.ru_maxrss},
                      {"passes", passes},
-                     {"versions", runtime.versions}});
+                     {"versions", runtime.versions()}});
   store.add_record(task.at("key"), output, provenance);
   return {{"output", output}, {"seconds", seconds}, {"passes", passes}};
 }

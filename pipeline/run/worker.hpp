@@ -11,12 +11,12 @@ namespace dgprobe::pipeline {
 /// What the program that holds the stages adds to the engine.
 struct Runtime {
   /// The numeric libraries and the compiler. They are part of every code digest.
-  Json versions;
-  /// The file with `main`, relative to the source root. It is part of every code digest too, and
-  /// its folder is checked for sources that no digest covers.
-  std::string source;
+  Json (*versions)();
+  /// The file with `main`, relative to the source root. It and what it includes from its own
+  /// folder are part of every code digest. That folder is checked for sources that none covers.
+  const char* source;
   /// Sets the process up for a task, calls `work`, and returns the network passes that it made.
-  std::function<Json(const Context&, const std::function<void()>& work)> around;
+  Json (*around)(const Context&, const std::function<void()>& work);
 };
 
 /// The `main` of a worker. With `--manifest SOURCE_ROOT FILE` it writes the manifest of the stages

@@ -1,0 +1,55 @@
+#include "stages/common/model.hpp"
+
+#include <algorithm>
+
+#include "stages/common/exact_file.hpp"
+#include "stages/common/model_file.hpp"
+#include "stages/lib/diffusion/luo_hu.hpp"
+#include "stages/lib/diffusion/unet.hpp"
+
+namespace dgprobe {
+namespace {
+
+using Conditioner = decltype(Model::network);
+
+Conditioner unconditioned(std::shared_ptr<const Network> network) {
+  return [network = std::move(network)](const Point&) { return network; };
+}
+
+Conditioner build(const ModelFile& file, at::Device device) {
+  const Schedule& schedule = file.scheduler.schedule;
+  if (file.architecture == "exact") return unconditioned(to_exact_mixture(file).network(schedule, device));
+  Weights weights(file.weights, device);
+  if (file.architecture == "unet") return unconditioned(unet_network(UNetConfig::parse(file.config), weights));
+  if (file.architecture == "luo_hu") {
+    return [model = LuoHu(weights, schedule)](const Point& point) { return model.given(point.x); };
+  }
+  throw std::runtime_error("unknown architecture " + file.architecture);
+}
+
+}  // namespace
+
+std::shared_ptr<const Model> Model::of(const Context& context) {
+  static std::string loaded;
+  static std::shared_ptr<const Model> model;
+  const pipeline::InputItem input = context.input("model");
+  if (model == nullptr || loaded != input.digest + context.device()) {
+    model.reset();  // first, so that two never share the memory
+    const ModelFile file = ModelFile::read(input.open());
+    model = std::make_shared<Model>(Model{.shape = file.shape,
+                                          .scheduler = file.scheduler,
+                                          .network = build(file, at::Device(context.device()))});
+    loaded = input.digest + context.device();
+  }
+  return model;
+}
+
+bool Model::fits(at::IntArrayRef point_shape) const {
+  return std::ranges::equal(shape, point_shape, [](int64_t wanted, int64_t given) { return wanted == -1 || wanted == given; });
+}
+
+Denoiser Model::denoiser(const Context& context, const Point& point) const {
+  return {network(point), scheduler.schedule, {.prediction = scheduler.prediction, .guidance = context.real("guidance")}};
+}
+
+}  // namespace dgprobe

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "stages/common/declare.hpp"
+#include "stages/lib/diffusion/scheduler_config.hpp"
+
+namespace dgprobe {
+
+/// A data point, in the model's shape and units.
+struct Point {
+  Tensor x;
+};
+
+/// A model that is ready to run, whatever its architecture.
+struct Model {
+  std::vector<int64_t> shape;
+  SchedulerConfig scheduler;
+  /// Only a conditioned model looks at the point.
+  std::function<std::shared_ptr<const Network>(const Point&)> network;
+
+  /// The node's `model` input. A worker keeps the last one loaded.
+  static std::shared_ptr<const Model> of(const Context& context);
+
+  [[nodiscard]] bool fits(at::IntArrayRef point_shape) const;
+  /// With the node's `guidance`.
+  [[nodiscard]] Denoiser denoiser(const Context& context, const Point& point) const;
+};
+
+inline Param guidance_param() {
+  Param guidance = real("guidance", 0, "w in (1 + w)·ε, which is classifier-free guidance with a zero unconditional branch.");
+  guidance.inherits = true;
+  return guidance;
+}
+
+}  // namespace dgprobe

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+#include "pipeline/stage/context.hpp"
+#include "stages/common/arrays.hpp"
+#include "stages/lib/diffusion/scheduler_config.hpp"
+#include "stages/lib/network/weights.hpp"
+
+namespace dgprobe {
+
+/// A model as an artifact holds it. It knows no architecture, so that the stage which trains one
+/// does not depend on the code of the others.
+struct ModelFile {
+  std::string architecture;
+  std::string config;  ///< JSON, for the architecture to read.
+  /// Of one point. -1 stands for any number of a cloud's points.
+  std::vector<int64_t> shape;
+  SchedulerConfig scheduler;
+  NamedTensors weights;
+
+  static ModelFile read(const ArtifactReader& artifact);
+  static Schedule read_schedule(const ArtifactReader& artifact);
+  void write(ArtifactWriter& artifact) const;
+};
+
+/// What a stage that gives a model says when it is inspected. A model is `conditioned` if its
+/// network depends on the point that is probed.
+inline pipeline::Json model_facts(int64_t timesteps, const std::vector<int64_t>& shape, bool conditioned = false,
+                                  int64_t threads = 1) {
+  return {{"timesteps", timesteps}, {"shape", shape}, {"conditioned", conditioned}, {"threads", threads}};
+}
+
+}  // namespace dgprobe

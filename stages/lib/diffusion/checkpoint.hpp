@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "stages/lib/network/weights.hpp"
+
+namespace dgprobe {
+
+/// A folder that diffusers saved: a pipeline with unet/ and scheduler/, or all files side by side.
+struct Checkpoint {
+  std::string unet_config;
+  std::string scheduler_config;
+  /// In single precision, and under diffusers' current names.
+  NamedTensors weights;
+
+  static Checkpoint read(const std::filesystem::path& folder);
+};
+
+}  // namespace dgprobe

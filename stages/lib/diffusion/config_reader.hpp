@@ -1,0 +1,45 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <set>
+#include <string>
+
+namespace dgprobe {
+
+/// Reads one of diffusers' JSON files. Each error names the file and the key.
+class ConfigReader {
+ public:
+  ConfigReader(std::string file, const std::string& text);
+
+  [[nodiscard]] bool has(const std::string& key) const { return json_.contains(key); }
+  /// The value, or `fallback` if the key is absent.
+  nlohmann::json raw(const std::string& key, const nlohmann::json& fallback);
+
+  template <class T>
+  T get(const std::string& key, const T& fallback) {
+    try {
+      return raw(key, fallback).template get<T>();
+    } catch (const nlohmann::json::exception&) {
+      refuse(key, "has the wrong type");
+    }
+  }
+
+  /// An integer from 1 to `most`.
+  [[nodiscard]] int64_t check_count(const std::string& key, const nlohmann::json& value, int64_t most) const;
+  int64_t count(const std::string& key, int64_t fallback, int64_t most) {
+    return check_count(key, raw(key, fallback), most);
+  }
+
+  /// For an option of which only diffusers' default, `value`, is implemented.
+  void require(const std::string& key, const nlohmann::json& value);
+  /// Refuses any key that was not read, other than metadata.
+  void check_all_read() const;
+  [[noreturn]] void refuse(const std::string& key, const std::string& reason) const;
+
+ private:
+  std::string file_;
+  nlohmann::json json_;
+  std::set<std::string> read_;
+};
+
+}  // namespace dgprobe

@@ -1,0 +1,82 @@
+#include "stages/lib/diffusion/denoiser.hpp"
+
+#include <fmt/format.h>
+
+#include <stdexcept>
+
+#include "stages/lib/diffusion/passes.hpp"
+
+namespace dgprobe {
+
+Tensor Denoiser::to_noise(const Tensor& output, const Tensor& input, int64_t t) const {
+  const double a = schedule_.a(t);
+  const double sigma = schedule_.sigma(t);
+  Tensor noise = output;
+  if (options_.prediction == Prediction::v) noise = a * output + sigma * input;
+  if (options_.prediction == Prediction::sample) noise = (input - a * output) / sigma;
+  if (options_.guidance != 0) noise = noise * (1 + options_.guidance);
+  if (!std::isfinite(noise.abs().max().item<double>())) {
+    throw std::runtime_error(fmt::format("the network returned NaN or infinity at t = {}", t));
+  }
+  return noise;
+}
+
+template <class Pass>
+Tensor Denoiser::in_batches(const Tensor& rows, int64_t& count, const Pass& pass) const {
+  std::vector<Tensor> results;
+  for (const Tensor& batch : rows.split(network_->traits.batch)) {
+    count += batch.size(0);
+    results.push_back(pass(batch.to(network_->traits.device, at::kFloat)).cpu());
+  }
+  return results.size() == 1 ? results.front() : at::cat(results);
+}
+
+Tensor Denoiser::noise(const Tensor& x, int64_t t) const {
+  return in_batches(x, passes().forward, [&](const Tensor& batch) {
+    return to_noise(network_->forward(batch, t), batch, t);
+  });
+}
+
+Tensor Denoiser::project(const Tensor& x, int64_t t) const {
+  return (x - schedule_.sigma(t) * noise(x, t)) / schedule_.a(t);
+}
+
+Linearization Denoiser::linearize(const Tensor& x, int64_t t) const { return {*this, x, t}; }
+
+std::pair<Tensor, Tensor> Denoiser::noise_and_energy_gradient(const Tensor& x, int64_t t) const {
+  const Tensor both = in_batches(x, passes().forward, [&](const Tensor& batch) {
+    const std::unique_ptr<Jacobian> jacobian = network_->linearize(batch, t);
+    const Tensor noise = to_noise(jacobian->output(), batch, t);
+    passes().adjoint += batch.size(0);
+    return at::stack({noise, to_noise(jacobian->adjoint(noise), noise, t)}, 1);
+  });
+  return {both.select(1, 0), both.select(1, 1)};
+}
+
+Linearization::Linearization(const Denoiser& denoiser, const Tensor& x, int64_t t)
+    : denoiser_(denoiser), t_(t) {
+  if (x.dim() != 2 || x.size(0) != 1) throw std::invalid_argument("linearize takes one point, as [1, D]");
+  noise_ = denoiser.in_batches(x, passes().forward, [&](const Tensor& point) {
+    jacobian_ = denoiser.network_->linearize(point, t);
+    return denoiser.to_noise(jacobian_->output(), point, t);
+  });
+}
+
+int64_t Linearization::block_size() const {
+  const int64_t size = denoiser_.network_->traits.block_size;
+  return size == 0 ? dimension() : size;
+}
+
+Tensor Linearization::apply(const Tensor& vectors) const {
+  return denoiser_.in_batches(vectors, passes().tangent, [&](const Tensor& v) {
+    return denoiser_.to_noise(jacobian_->tangent(v), v, t_);
+  });
+}
+
+Tensor Linearization::apply_transposed(const Tensor& vectors) const {
+  return denoiser_.in_batches(vectors, passes().adjoint, [&](const Tensor& u) {
+    return denoiser_.to_noise(jacobian_->adjoint(u), u, t_);
+  });
+}
+
+}  // namespace dgprobe

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace dgprobe {
+
+/// A variance-preserving noise schedule. t counts from 0, and t = −1 is the data: a = 1, σ = 0.
+class Schedule {
+ public:
+  /// Each β must lie strictly between 0 and 1.
+  explicit Schedule(std::vector<double> betas);
+  static Schedule linear(int64_t steps, double first, double last);
+
+  [[nodiscard]] int64_t steps() const { return std::ssize(betas_); }
+  [[nodiscard]] const std::vector<double>& betas() const { return betas_; }
+  [[nodiscard]] double beta(int64_t t) const { return betas_.at(static_cast<size_t>(t)); }
+  /// √ᾱ_t, which scales the data.
+  [[nodiscard]] double a(int64_t t) const;
+  /// √(1 − ᾱ_t), which scales the noise.
+  [[nodiscard]] double sigma(int64_t t) const;
+  /// B_t = σ_t − (a_t/a_{t−1})·σ_{t−1}: the weight of ε in one inverted DDIM step (Eq. 2).
+  [[nodiscard]] double inversion_weight(int64_t t) const;
+
+ private:
+  std::vector<double> betas_;
+  std::vector<double> log_alpha_bars_;  ///< From t = −1.
+};
+
+}  // namespace dgprobe

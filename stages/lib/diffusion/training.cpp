@@ -1,0 +1,56 @@
+#include "stages/lib/diffusion/training.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <stdexcept>
+
+namespace dgprobe {
+
+std::vector<double> train(const std::vector<Tensor>& parameters,
+                          const std::function<Tensor(int64_t)>& loss, const TrainingOptions& options,
+                          const Progress& progress) {
+  std::vector<Tensor> means;
+  std::vector<Tensor> squares;
+  for (const Tensor& parameter : parameters) {
+    means.push_back(at::zeros_like(parameter));
+    squares.push_back(at::zeros_like(parameter));
+  }
+  const Tensor count = at::zeros({}, parameters.front().options());
+  const std::vector<Tensor> counts(parameters.size(), count);
+
+  std::vector<double> losses;
+  for (int64_t step = 0; step < options.steps; ++step) {
+    const Tensor value = loss(step);
+    if (!std::isfinite(losses.emplace_back(value.item<double>()))) {
+      throw std::runtime_error(fmt::format("the loss is NaN or infinite at step {}; lower the learning rate", step));
+    }
+    value.backward();
+
+    const at::NoGradGuard unrecorded;
+    std::vector<Tensor> gradients;
+    gradients.reserve(parameters.size());
+    for (const Tensor& parameter : parameters) gradients.push_back(std::exchange(parameter.mutable_grad(), {}));
+    const Tensor length = at::stack(at::_foreach_norm(gradients)).norm();
+    const Tensor clip = (length / options.max_gradient_norm).clamp_min(1);
+    count.add_(1);
+    // One pass over each parameter, where torch::optim::Adam makes seven. It divides by `clip`.
+    at::_fused_adam_(parameters, gradients, means, squares, {}, counts, options.learning_rate,
+                     /*beta1=*/0.9, /*beta2=*/0.999, /*weight_decay=*/0, /*eps=*/1e-8,
+                     /*amsgrad=*/false, /*maximize=*/false, clip);
+    progress(static_cast<double>(step + 1) / static_cast<double>(options.steps));
+  }
+  return losses;
+}
+
+Tensor add_noise(const Schedule& schedule, const Tensor& x, const Tensor& noise, const Tensor& t) {
+  std::vector<double> levels;
+  for (const double time : to_vector(t)) {
+    levels.push_back(schedule.a(static_cast<int64_t>(time)));
+    levels.push_back(schedule.sigma(static_cast<int64_t>(time)));
+  }
+  const Tensor weights = at::tensor(levels, at::kDouble).to(x.options()).view({-1, 2});
+  return weights.slice(1, 0, 1) * x + weights.slice(1, 1) * noise;
+}
+
+}  // namespace dgprobe

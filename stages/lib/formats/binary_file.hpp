@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+#include <string>
+
+#include "stages/lib/numerics/tensor.hpp"
+
+namespace dgprobe {
+
+/// Reads parts of a file that may be damaged. Sizes are checked against the file's before anything
+/// is allocated, and each error names the file.
+class BinaryFile {
+ public:
+  explicit BinaryFile(std::filesystem::path path);
+
+  [[nodiscard]] uint64_t size() const { return size_; }
+  std::string text(uint64_t offset, uint64_t length);
+  /// An unsigned little-endian integer of up to eight bytes.
+  uint64_t integer(uint64_t offset, uint64_t length);
+  Tensor tensor(uint64_t offset, at::IntArrayRef shape, at::ScalarType type);
+
+  [[noreturn]] void refuse(const std::string& reason) const;
+
+ private:
+  void check_range(uint64_t offset, uint64_t length) const;
+  void read(uint64_t offset, void* into, uint64_t length);
+
+  std::filesystem::path path_;
+  std::ifstream stream_;
+  uint64_t size_ = 0;
+};
+
+}  // namespace dgprobe

@@ -1,0 +1,71 @@
+#include "stages/lib/formats/npy.hpp"
+
+#include <algorithm>
+#include <map>
+#include <regex>
+
+#include "stages/lib/formats/binary_file.hpp"
+
+namespace dgprobe {
+namespace {
+
+constexpr std::string_view kMagic = "\x93NUMPY";
+/// NumPy's own limit.
+constexpr uint64_t kLargestHeader = 10'000;
+
+/// What the first group of `pattern` matches, after `key` in the header's Python dictionary.
+std::string field(const BinaryFile& file, const std::string& header, const std::string& key, const std::string& pattern) {
+  std::smatch match;
+  if (!std::regex_search(header, match, std::regex("['\"]" + key + "['\"] *: *" + pattern))) {
+    file.refuse("is not a plain array of numbers: its '" + key + "' cannot be read");
+  }
+  return match[1];
+}
+
+std::vector<int64_t> read_shape(const BinaryFile& file, const std::string& header) {
+  const std::string text = field(file, header, "shape", R"(\(((?: *\d{1,15}L? *(?:, *|(?=\)))){0,32})\))");
+  const std::regex number(R"(\d+)");
+  std::vector<int64_t> shape;
+  for (std::sregex_iterator match(text.begin(), text.end(), number), end; match != end; ++match) {
+    shape.push_back(std::stoll(match->str()));
+  }
+  return shape;
+}
+
+}  // namespace
+
+Tensor read_npy(const std::filesystem::path& path) {
+  static const std::map<std::string, at::ScalarType> types{
+      {"f2", at::kHalf},  {"f4", at::kFloat}, {"f8", at::kDouble}, {"i1", at::kChar},
+      {"i2", at::kShort}, {"i4", at::kInt},   {"i8", at::kLong},   {"u1", at::kByte},
+      {"u2", at::kUInt16}, {"u4", at::kUInt32}, {"u8", at::kUInt64}};
+  BinaryFile file(path);
+  if (file.size() < kMagic.size() || file.text(0, kMagic.size()) != kMagic) file.refuse("is not a .npy file");
+  // The version follows the magic, and decides how wide the header's length is.
+  const uint64_t width = file.integer(kMagic.size(), 1) == 1 ? 2 : 4;
+  const uint64_t start = kMagic.size() + 2 + width;
+  const uint64_t length = file.integer(start - width, width);
+  if (length > kLargestHeader) file.refuse("has a damaged header");
+  const std::string header = file.text(start, length);
+
+  const std::string type = field(file, header, "descr", R"(['"]([<>|=]\w{1,16})['"])");
+  if (!types.contains(type.substr(1))) {
+    file.refuse("holds values of type '" + type + "'; save it as float32");
+  }
+  const bool fortran = field(file, header, "fortran_order", "(True|False)") == "True";
+  std::vector<int64_t> shape = read_shape(file, header);
+  if (fortran) std::ranges::reverse(shape);
+
+  Tensor array = file.tensor(start + length, shape, types.at(type.substr(1)));
+  if (type[0] == '>') {
+    const Tensor bytes = array.view({-1, 1}).view(at::kByte);
+    array = bytes.flip(1).view(array.scalar_type()).view(shape);
+  }
+  array = array.to(at::kFloat);
+  if (!fortran) return array;
+  std::vector<int64_t> axes;
+  for (int64_t axis = array.dim(); axis-- > 0;) axes.push_back(axis);
+  return array.permute(axes).contiguous();
+}
+
+}  // namespace dgprobe

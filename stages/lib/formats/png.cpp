@@ -1,0 +1,71 @@
+#include "stages/lib/formats/png.hpp"
+
+#include <fmt/format.h>
+#include <png.h>
+
+#include <cstring>
+
+#include "stages/lib/formats/binary_file.hpp"
+
+namespace dgprobe {
+namespace {
+
+constexpr int64_t kMostPixels = 1 << 24;
+
+class Decoder {
+ public:
+  explicit Decoder(BinaryFile& file)
+      : file_(file),
+        png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error, [](png_structp, png_const_charp) {})),
+        info_(png_create_info_struct(png_)) {
+    png_set_read_fn(png_, this, on_read);
+  }
+  Decoder(const Decoder&) = delete;
+  Decoder& operator=(const Decoder&) = delete;
+  ~Decoder() { png_destroy_read_struct(&png_, &info_, nullptr); }
+
+  /// [H, W, 4], with 16 bits a channel.
+  Tensor rgba() {
+    png_read_info(png_, info_);
+    const int64_t height = png_get_image_height(png_, info_);
+    const int64_t width = png_get_image_width(png_, info_);
+    if (height * width > kMostPixels) file_.refuse(fmt::format("has more than {} pixels", kMostPixels));
+    png_set_expand_16(png_);
+    png_set_gray_to_rgb(png_);
+    png_set_add_alpha(png_, 0xffff, PNG_FILLER_AFTER);
+    png_set_interlace_handling(png_);
+    png_read_update_info(png_, info_);
+
+    const Tensor bytes = at::empty({height, width, 4, 2}, at::kByte);
+    std::vector<png_bytep> rows;
+    for (int64_t y = 0; y < height; ++y) rows.push_back(bytes.data_ptr<uint8_t>() + (y * bytes.stride(0)));
+    png_read_image(png_, rows.data());
+    return bytes.select(3, 0).to(at::kDouble).mul_(256).add_(bytes.select(3, 1));
+  }
+
+ private:
+  static void on_error(png_structp png, png_const_charp message) {
+    static_cast<Decoder*>(png_get_error_ptr(png))->file_.refuse(fmt::format("is not a readable PNG: {}", message));
+  }
+
+  static void on_read(png_structp png, png_bytep into, size_t length) {
+    auto& self = *static_cast<Decoder*>(png_get_io_ptr(png));
+    std::memcpy(into, self.file_.text(self.offset_, length).data(), length);
+    self.offset_ += length;
+  }
+
+  BinaryFile& file_;
+  uint64_t offset_ = 0;
+  png_structp png_;
+  png_infop info_;
+};
+
+}  // namespace
+
+Tensor read_png(const std::filesystem::path& path) {
+  BinaryFile file(path);
+  const Tensor rgba = Decoder(file).rgba().permute({2, 0, 1}) / 0xffff;
+  return rgba.slice(0, 0, 3) * rgba[3] + (1 - rgba[3]);
+}
+
+}  // namespace dgprobe

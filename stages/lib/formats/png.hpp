@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+
+#include "stages/lib/numerics/tensor.hpp"
+
+namespace dgprobe {
+
+/// A PNG of any colour type and depth as [3, H, W] in double precision, from 0 to 1. The stored
+/// values are taken as they are, without gamma or colour profiles, as training pipelines take them.
+/// What is transparent shows white.
+Tensor read_png(const std::filesystem::path& path);
+
+}  // namespace dgprobe

@@ -1,0 +1,54 @@
+#include "stages/lib/formats/safetensors.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "stages/lib/formats/binary_file.hpp"
+
+namespace dgprobe {
+namespace {
+
+constexpr uint64_t kLengthBytes = 8;
+/// The format's own limit.
+constexpr uint64_t kLargestHeader = 100'000'000;
+
+}  // namespace
+
+std::map<std::string, Tensor> read_safetensors(const std::filesystem::path& path) {
+  static const std::map<std::string, at::ScalarType> types{
+      {"F64", at::kDouble}, {"F32", at::kFloat}, {"F16", at::kHalf}, {"BF16", at::kBFloat16}};
+  BinaryFile file(path);
+  if (file.text(0, kLengthBytes) == "version ") {
+    file.refuse("is a Git LFS pointer, not the weights; run `git lfs pull`");
+  }
+  const uint64_t header_length = file.integer(0, kLengthBytes);
+  if (header_length > kLargestHeader) file.refuse("is not a safetensors file");
+  const uint64_t data = kLengthBytes + header_length;
+
+  std::map<std::string, Tensor> tensors;
+  uint64_t bytes_read = 0;
+  try {
+    const auto header = nlohmann::json::parse(file.text(kLengthBytes, header_length));
+    for (const auto& [name, entry] : header.items()) {
+      if (name == "__metadata__") continue;
+      const std::string type = entry.at("dtype");
+      if (!types.contains(type)) {
+        file.refuse(fmt::format("has '{}' of type {}, which is not a floating-point type", name, type));
+      }
+      const std::array<uint64_t, 2> range = entry.at("data_offsets");
+      if (range[0] > file.size()) file.refuse("is cut short or damaged");
+      const Tensor tensor = file.tensor(data + range[0], entry.at("shape").get<std::vector<int64_t>>(), types.at(type));
+      bytes_read += tensor.nbytes();
+      if (range[1] - range[0] != tensor.nbytes() || bytes_read > file.size() - data) {
+        file.refuse(fmt::format("has the wrong offsets for '{}'", name));
+      }
+      tensors[name] = tensor.to(at::kFloat);
+    }
+  } catch (const nlohmann::json::exception& error) {
+    file.refuse(fmt::format("has a damaged header: {}", error.what()));
+  }
+  return tensors;
+}
+
+}  // namespace dgprobe

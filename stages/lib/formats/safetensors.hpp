@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+#include "stages/lib/numerics/tensor.hpp"
+
+namespace dgprobe {
+
+/// The tensors of a .safetensors file, in single precision. The file is the length of a JSON
+/// header, the header, and then the tensors' little-endian bytes, end to end.
+std::map<std::string, Tensor> read_safetensors(const std::filesystem::path& path);
+
+}  // namespace dgprobe

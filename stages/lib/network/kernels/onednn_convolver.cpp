@@ -1,0 +1,134 @@
+#include "stages/lib/network/kernels/onednn_convolver.hpp"
+
+#include <ATen/Parallel.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <oneapi/dnnl/dnnl.hpp>
+
+namespace dgprobe {
+namespace {
+
+using dnnl::memory;
+using Layout = memory::format_tag;
+
+const dnnl::engine& engine() {
+  static const dnnl::engine cpu(dnnl::engine::kind::cpu, 0);
+  return cpu;
+}
+
+dnnl::stream& stream() {
+  thread_local dnnl::stream own(engine());
+  return own;
+}
+
+memory::desc floats(const memory::dims& sizes, Layout layout) {
+  return {sizes, memory::data_type::f32, layout};
+}
+
+memory::desc image(const Tensor& x) {
+  return floats({x.size(0), x.size(3), x.size(1), x.size(2)}, Layout::nhwc);
+}
+
+memory wrap(const memory::desc& layout, const Tensor& x) { return {layout, engine(), x.data_ptr()}; }
+
+class OneDnnConvolver final : public Convolver {
+ public:
+  OneDnnConvolver(const Weights::Affine& weights, Window window)
+      : weight_(weights.weight.contiguous()), bias_(weights.bias), window_(window) {
+    if (weight_.dim() == 2) weight_ = weight_.unsqueeze(2).unsqueeze(3);
+  }
+
+  Tensor apply(const Tensor& x, bool with_bias) override {
+    const int64_t stride = window_.stride;
+    Tensor y = at::empty({x.size(0), x.size(1) / stride, x.size(2) / stride, weight_.size(0)});
+    run(with_bias && bias_.defined() ? Pass::biased : Pass::unbiased, x.contiguous(), y);
+    return y;
+  }
+
+  Tensor apply_transposed(const Tensor& u) override {
+    const int64_t stride = window_.stride;
+    Tensor x = at::empty({u.size(0), u.size(1) * stride, u.size(2) * stride, weight_.size(1)});
+    run(Pass::transposed, x, u.contiguous());
+    return x;
+  }
+
+ private:
+  enum class Pass : std::uint8_t { biased, unbiased, transposed };
+
+  struct Plan {
+    dnnl::primitive primitive;
+    memory weight;
+    memory::desc scratch;
+  };
+
+  /// `x` is the convolution's input and `y` its output, whichever way the pass goes.
+  void run(Pass pass, const Tensor& x, const Tensor& y) {
+    const std::array<int64_t, 5> key{static_cast<int64_t>(pass), x.size(0), x.size(1), x.size(2),
+                                     at::get_num_threads()};
+    auto found = plans_.find(key);
+    if (found == plans_.end()) found = plans_.emplace(key, make_plan(pass, x, y)).first;
+    const Plan& plan = found->second;
+
+    const Tensor scratch = at::empty(static_cast<int64_t>(plan.scratch.get_size()), at::kByte);
+    const bool transposed = pass == Pass::transposed;
+    std::unordered_map<int, memory> arguments{
+        {transposed ? DNNL_ARG_DIFF_SRC : DNNL_ARG_SRC, wrap(image(x), x)},
+        {transposed ? DNNL_ARG_DIFF_DST : DNNL_ARG_DST, wrap(image(y), y)},
+        {DNNL_ARG_WEIGHTS, plan.weight},
+        {DNNL_ARG_SCRATCHPAD, wrap(plan.scratch, scratch)}};
+    if (pass == Pass::biased) arguments[DNNL_ARG_BIAS] = wrap(bias_layout(), bias_);
+    plan.primitive.execute(stream(), arguments);
+    stream().wait();
+  }
+
+  [[nodiscard]] memory::desc bias_layout() const { return floats({weight_.size(0)}, Layout::a); }
+
+  Plan make_plan(Pass pass, const Tensor& x, const Tensor& y) {
+    const memory::desc any_weight = floats(weight_.sizes().vec(), Layout::any);
+    const memory::dims stride(2, window_.stride);
+    const memory::dims before(2, window_.pad_before);
+    const memory::dims after(2, window_.pad_after);
+    dnnl::primitive_attr attributes;
+    attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+
+    const dnnl::convolution_forward::primitive_desc forward(
+        engine(), dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct, image(x),
+        any_weight, pass == Pass::biased ? bias_layout() : memory::desc(), image(y), stride, before,
+        after, attributes);
+    const auto plan_of = [&](const auto& description) {
+      return Plan{.primitive = dnnl::primitive(description),
+                  .weight = packed(description.weights_desc()),
+                  .scratch = description.scratchpad_desc()};
+    };
+    if (pass != Pass::transposed) return plan_of(forward);
+    return plan_of(dnnl::convolution_backward_data::primitive_desc(
+        engine(), dnnl::algorithm::convolution_direct, image(x), any_weight, image(y), stride,
+        before, after, forward, attributes));
+  }
+
+  memory packed(const memory::desc& layout) {
+    const auto known = std::ranges::find(packed_, layout, &memory::get_desc);
+    if (known != packed_.end()) return *known;
+    memory plain = wrap(floats(weight_.sizes().vec(), Layout::oihw), weight_);
+    memory result(layout, engine());
+    dnnl::reorder(plain, result).execute(stream(), plain, result);
+    stream().wait();
+    return packed_.emplace_back(result);
+  }
+
+  Tensor weight_;
+  Tensor bias_;
+  Window window_;
+  std::map<std::array<int64_t, 5>, Plan> plans_;
+  std::vector<memory> packed_;
+};
+
+}  // namespace
+
+std::unique_ptr<Convolver> make_onednn_convolver(const Weights::Affine& weights, Window window) {
+  return std::make_unique<OneDnnConvolver>(weights, window);
+}
+
+}  // namespace dgprobe

@@ -1,0 +1,60 @@
+#include "stages/lib/network/layers/pointwise.hpp"
+
+namespace dgprobe {
+namespace {
+
+constexpr double kLeak = 0.01;
+
+}  // namespace
+
+Tensor Activation::forward(const Tensors& inputs, Tensors* saved) const {
+  const Tensor& x = inputs[0];
+  const auto one = [&] { return at::ones({}, x.options()); };
+  if (kind_ == Kind::silu) {
+    if (saved != nullptr) *saved = {at::silu_backward(one(), x)};
+    return at::silu(x);
+  }
+  if (kind_ == Kind::leaky_relu) {
+    if (saved != nullptr) *saved = {at::leaky_relu_backward(one(), x, kLeak, false)};
+    return at::leaky_relu(x, kLeak);
+  }
+  Tensor y = at::sigmoid(x);
+  if (saved != nullptr) *saved = {at::sigmoid_backward(one(), y)};
+  return y;
+}
+
+Tensor Activation::tangent(const Tensors& tangents, const Tensors& saved) const {
+  return tangents[0] * saved[0];
+}
+
+Tensors Activation::adjoint(const Tensor& cotangent, const Tensors& saved) const {
+  return {cotangent * saved[0]};
+}
+
+Tensor Modulate::forward(const Tensors& inputs, Tensors* saved) const {
+  if (saved != nullptr) *saved = {inputs[1]};
+  return at::addcmul(inputs[2], inputs[0], inputs[1]);
+}
+
+Tensor Modulate::tangent(const Tensors& tangents, const Tensors& saved) const {
+  return tangents[0] * saved[0];
+}
+
+Tensors Modulate::adjoint(const Tensor& cotangent, const Tensors& saved) const {
+  return {cotangent * saved[0]};
+}
+
+Tensor Sum::forward(const Tensors& inputs, Tensors* /*saved*/) const {
+  return scaled(inputs[0] + inputs[1]);
+}
+
+Tensor Sum::tangent(const Tensors& tangents, const Tensors& /*saved*/) const {
+  return scaled(tangents.size() == 1 ? tangents[0] : tangents[0] + tangents[1]);
+}
+
+Tensors Sum::adjoint(const Tensor& cotangent, const Tensors& /*saved*/) const {
+  const Tensor both = scaled(cotangent);
+  return {both, both};
+}
+
+}  // namespace dgprobe

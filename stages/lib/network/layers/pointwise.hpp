@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+
+#include "stages/lib/network/layer.hpp"
+
+namespace dgprobe {
+
+class Activation final : public Layer {
+ public:
+  enum class Kind : std::uint8_t { silu, leaky_relu, sigmoid };
+
+  explicit Activation(Kind kind) : kind_(kind) {}
+
+  Tensor forward(const Tensors& inputs, Tensors* saved) const override;
+  Tensor tangent(const Tensors& tangents, const Tensors& saved) const override;
+  Tensors adjoint(const Tensor& cotangent, const Tensors& saved) const override;
+
+ private:
+  Kind kind_;
+};
+
+/// x·scale + shift, where the last two inputs are constant and broadcast.
+class Modulate final : public Layer {
+ public:
+  Tensor forward(const Tensors& inputs, Tensors* saved) const override;
+  Tensor tangent(const Tensors& tangents, const Tensors& saved) const override;
+  Tensors adjoint(const Tensor& cotangent, const Tensors& saved) const override;
+};
+
+/// (a + b)·factor. A constant b may broadcast.
+class Sum final : public Layer {
+ public:
+  explicit Sum(double factor = 1) : factor_(factor) {}
+
+  Tensor forward(const Tensors& inputs, Tensors* saved) const override;
+  Tensor tangent(const Tensors& tangents, const Tensors& saved) const override;
+  Tensors adjoint(const Tensor& cotangent, const Tensors& saved) const override;
+
+ private:
+  [[nodiscard]] Tensor scaled(const Tensor& x) const { return factor_ == 1 ? x : x * factor_; }
+
+  double factor_;
+};
+
+}  // namespace dgprobe

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "stages/lib/numerics/estimate.hpp"
+#include "stages/lib/numerics/tensor.hpp"
+
+namespace dgprobe {
+
+/// The n − 1 distances at which the single-linkage tree of the rows merges, smallest first.
+std::vector<double> merge_distances(const Tensor& points);
+
+struct GapOptions {
+  double tolerance = 0;  ///< Points this close are one.
+  double ratio = 2;      ///< The least ratio between successive merges that counts as a gap.
+};
+
+/// Cuts the tree at its largest gap in log distance. The count is 1 if all merges are within the
+/// tolerance. If there is no gap it is n, and unresolved: more points might give more clusters.
+Estimate count_clusters(const std::vector<double>& merges, const GapOptions& options);
+
+}  // namespace dgprobe

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "stages/lib/numerics/tensor.hpp"
+
+namespace dgprobe {
+
+/// A square matrix that is known by its products. Vectors are the rows of a [k, D] tensor.
+class LinearOperator {
+ public:
+  LinearOperator() = default;
+  LinearOperator(const LinearOperator&) = delete;
+  LinearOperator& operator=(const LinearOperator&) = delete;
+  virtual ~LinearOperator() = default;
+
+  [[nodiscard]] virtual int64_t dimension() const = 0;
+  /// The matrix is zero outside diagonal blocks of this size.
+  [[nodiscard]] virtual int64_t block_size() const { return dimension(); }
+  [[nodiscard]] virtual Tensor apply(const Tensor& vectors) const = 0;
+  [[nodiscard]] virtual Tensor apply_transposed(const Tensor& vectors) const = 0;
+};
+
+}  // namespace dgprobe

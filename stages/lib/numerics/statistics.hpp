@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "stages/lib/numerics/estimate.hpp"
+
+namespace dgprobe {
+
+/// The mean of independent samples, with its standard error if there are two or more.
+Estimate sample_mean(std::span<const double> samples);
+
+/// `count` samples from `draw`, which is asked for a few at a time so that memory stays flat.
+std::vector<double> draw_samples(int64_t count,
+                                 const std::function<std::vector<double>(int64_t)>& draw);
+
+/// Interpolates linearly between order statistics. `values` is not empty.
+double quantile(std::vector<double> values, double level);
+inline double median(std::vector<double> values) { return quantile(std::move(values), 0.5); }
+
+struct LineFit {
+  double slope = kNone;
+  double r_squared = kNone;
+};
+
+/// Least squares. The slope is kNone for fewer than three points, or if all x are equal.
+LineFit fit_line(std::span<const double> x, std::span<const double> y);
+
+}  // namespace dgprobe

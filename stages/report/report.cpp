@@ -1,0 +1,88 @@
+// Step 13: every measurement in one table, and all the raw data in one file.
+
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+
+#include "stages/report/rows.hpp"
+#include "stages/report/summary.hpp"
+#include "stages/report/text_table.hpp"
+
+namespace dgprobe {
+namespace {
+
+TextTable to_table(const std::vector<ReportRow>& rows) {
+  std::set<std::string> axes;
+  for (const ReportRow& row : rows) {
+    for (const auto& [axis, value] : row.grid.items()) axes.insert(axis);
+  }
+  TextTable table{{"point", "t", "quantity", "value", "stderr", "status"}};
+  table.front().insert(table.front().end(), axes.begin(), axes.end());
+  for (const ReportRow& row : rows) {
+    table.push_back({row.point, row.t ? std::to_string(*row.t) : "", row.quantity, exact_text(row.estimate.value),
+                     exact_text(row.estimate.standard_error), std::string(name_of(row.estimate.status))});
+    for (const std::string& axis : axes) table.back().push_back(pipeline::to_plain(row.grid.value(axis, Json(""))));
+  }
+  return table;
+}
+
+void write_columns(ArtifactWriter& file, const std::vector<ReportRow>& rows) {
+  Measurements columns;
+  std::vector<std::string> points;
+  std::vector<int64_t> timesteps;
+  std::vector<std::string> grids;
+  for (const ReportRow& row : rows) {
+    columns.rows.push_back({.quantity = row.quantity, .estimate = row.estimate});
+    points.push_back(row.point);
+    timesteps.push_back(row.t.value_or(-1));
+    grids.push_back(pipeline::to_coordinates(row.grid));
+  }
+  columns.write(file);
+  file.write("measurements/point", points);
+  file.write("measurements/t", timesteps);
+  file.write("measurements/grid", grids);
+}
+
+void copy_raw_data(ArtifactWriter& file, const Context& context) {
+  std::map<std::string, int> uses;
+  for (const auto& item : context.inputs("rows")) {
+    const ArtifactReader source = item.open();
+    if (!source.has("raw")) continue;
+    Json grid = item.grid;
+    if (source.has_attribute("t")) grid["t"] = source.attribute<int64_t>("t");
+    std::string group = fmt::format("points/{}/{}", pipeline::path_component(item.label), item.stage);
+    if (!grid.empty()) group += "/" + pipeline::path_component(pipeline::to_coordinates(grid));
+    if (const int use = ++uses[group]; use > 1) group += fmt::format("#{}", use);
+    file.copy(source, "raw", group);
+  }
+}
+
+void run(Context& context) {
+  std::vector<ReportRow> rows = read_rows(context);
+  if (const std::set<std::string> wanted = context.param("quantities"); !wanted.empty()) {
+    std::erase_if(rows, [&](const ReportRow& row) { return !wanted.contains(row.quantity); });
+  }
+  pipeline::write_file(context.output_file("report.csv"), to_csv(to_table(rows)));
+
+  ArtifactWriter file(context.output_file("report.h5"));
+  write_columns(file, rows);
+  copy_raw_data(file, context);
+  file.close();
+  if (context.boolean("summary")) context.print(summarise(rows));
+}
+
+const Stage stage({
+    .name = "report",
+    .summary = "Step 13. Gathers measurements and their raw data.",
+    .inputs = {rows_input()},
+    .params = {
+        {.name = "quantities", .type = Type::text, .fallback = Json::array(), .doc = "Keep only these rows; all if empty.", .list = true},
+        {.name = "summary", .type = Type::boolean, .fallback = true, .doc = "Print the first few points."},
+    },
+    .output = "files",
+    .writes = "`report.csv` and `report.h5`.",
+}, run);
+
+}  // namespace
+}  // namespace dgprobe

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "stages/common/declare.hpp"
+#include "stages/common/measurements.hpp"
+
+namespace dgprobe {
+
+/// One measurement of one point.
+struct ReportRow {
+  std::string point;
+  std::optional<int64_t> t;
+  std::string quantity;
+  Estimate estimate;
+  Json grid;  ///< The node's grid point, without `t`.
+};
+
+inline Input rows_input() { return {.name = "rows", .accepts = "measurements", .many = true}; }
+
+/// The measurements of the node's `rows` input, by point, then quantity, then timestep.
+std::vector<ReportRow> read_rows(const Context& context);
+
+/// A rounded value with its status: "≥12", "≤0.3", and "7?" or "?" if it is unresolved.
+std::string marked_text(const Estimate& estimate);
+
+}  // namespace dgprobe

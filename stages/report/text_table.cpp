@@ -1,0 +1,117 @@
+#include "stages/report/text_table.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <map>
+
+namespace dgprobe {
+namespace {
+
+using Replacements = std::map<std::string_view, std::string_view>;
+
+std::string replaced(std::string_view text, const Replacements& replacements) {
+  std::string result;
+  while (!text.empty()) {
+    const auto match = std::ranges::find_if(replacements, [&](const auto& pair) { return text.starts_with(pair.first); });
+    result += match == replacements.end() ? text.substr(0, 1) : match->second;
+    text.remove_prefix(match == replacements.end() ? 1 : match->first.size());
+  }
+  return result;
+}
+
+template <class Escape>
+std::string joined(std::vector<std::string> cells, std::string_view separator, const Escape& escape) {
+  for (std::string& cell : cells) cell = escape(cell);
+  return fmt::format("{}", fmt::join(cells, separator));
+}
+
+bool is_number(std::string_view text) {
+  double number = 0;
+  return std::from_chars(text.begin(), text.end(), number).ptr == text.end();
+}
+
+std::string csv_cell(std::string cell) {
+  if (cell.find_first_of("=+-@\t\r") == 0 && !is_number(cell)) cell.insert(0, "'");
+  if (cell.find_first_of(",\"\r\n") == std::string::npos) return cell;
+  return '"' + replaced(cell, {{"\"", "\"\""}}) + '"';
+}
+
+std::string markdown_cell(const std::string& cell) {
+  static const Replacements kEscapes{{"|", "\\|"}, {"\\", "\\\\"}, {"*", "\\*"}, {"`", "\\`"}, {"[", "\\["},
+                                     {"<", "&lt;"}, {"&", "&amp;"}, {"\n", " "}};
+  return replaced(cell, kEscapes);
+}
+
+std::string latex_cell(const std::string& cell) {
+  static const Replacements kEscapes{
+      {"\\", "\\textbackslash{}"}, {"~", "\\textasciitilde{}"}, {"^", "\\textasciicircum{}"},
+      {"<", "\\textless{}"}, {">", "\\textgreater{}"}, {"|", "\\textbar{}"}, {"&", "\\&"}, {"%", "\\%"},
+      {"$", "\\$"}, {"#", "\\#"}, {"_", "\\_"}, {"{", "\\{"}, {"}", "\\}"}, {"[", "{[}"},
+      {"≥", "$\\geq$"}, {"≤", "$\\leq$"}, {"\n", " "}};
+  return replaced(cell, kEscapes);
+}
+
+/// A file's name may hold anything, and must not drive the terminal.
+std::string terminal_cell(std::string cell) {
+  std::ranges::replace_if(cell, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+  return cell;
+}
+
+size_t characters(const std::string& text) {
+  return static_cast<size_t>(std::ranges::count_if(text, [](unsigned char c) { return (c & 0xc0U) != 0x80; }));
+}
+
+}  // namespace
+
+std::string to_csv(const TextTable& table) {
+  std::string text;
+  for (const auto& row : table) text += joined(row, ",", csv_cell) + '\n';
+  return text;
+}
+
+std::string to_markdown(const TextTable& table) {
+  std::string text;
+  for (const auto& row : table) {
+    text += "| " + joined(row, " | ", markdown_cell) + " |\n";
+    if (&row == &table.front()) text += fmt::format("|---|{}\n", fmt::join(std::vector<std::string>(row.size() - 1, "--:|"), ""));
+  }
+  return text;
+}
+
+std::string to_latex(const TextTable& table) {
+  std::string text = fmt::format("\\begin{{tabular}}{{l{}}}\n\\hline\n", std::string(table.front().size() - 1, 'r'));
+  for (const auto& row : table) {
+    text += joined(row, " & ", latex_cell) + " \\\\\n";
+    if (&row == &table.front()) text += "\\hline\n";
+  }
+  return text + "\\hline\n\\end{tabular}\n";
+}
+
+std::string to_columns(const TextTable& table) {
+  std::vector<size_t> widths(table.front().size());
+  for (const auto& row : table) {
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], characters(row[i]));
+  }
+  std::string text;
+  for (const auto& row : table) {
+    for (size_t i = 0; i < row.size(); ++i) {
+      text += terminal_cell(row[i]) + std::string(widths[i] - characters(row[i]) + 2, ' ');
+    }
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  return text;
+}
+
+std::string exact_text(double value) { return std::isnan(value) ? "" : fmt::format("{}", value); }
+
+std::string rounded_text(double value) {
+  if (std::isnan(value)) return "";
+  const double size = std::abs(value);
+  return size >= 999.5 && size < 1e7 ? fmt::format("{:.0f}", value) : fmt::format("{:.3g}", value);
+}
+
+}  // namespace dgprobe

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace dgprobe {
+
+/// Rows of cells, the header first.
+using TextTable = std::vector<std::vector<std::string>>;
+
+/// RFC 4180. A cell that a spreadsheet would run as a formula gets an apostrophe before it.
+std::string to_csv(const TextTable& table);
+std::string to_markdown(const TextTable& table);
+/// A `tabular` that needs no package.
+std::string to_latex(const TextTable& table);
+/// Aligned columns, for a terminal.
+std::string to_columns(const TextTable& table);
+
+/// The shortest text that reads back as the same double. Empty for NaN.
+std::string exact_text(double value);
+/// Three significant digits, without an exponent unless the value is extreme.
+std::string rounded_text(double value);
+
+}  // namespace dgprobe

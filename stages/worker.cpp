@@ -1,0 +1,29 @@
+// The program that runs the stages. Each of them registers itself.
+
+#include "pipeline/run/worker.hpp"
+
+#include "stages/lib/device.hpp"
+#include "stages/lib/diffusion/passes.hpp"
+#include "stages/versions.hpp"
+
+namespace dgprobe {
+namespace {
+
+pipeline::Json around(const pipeline::Context& context, const std::function<void()>& work) {
+  prepare_device(context.device(), context.threads());
+  passes() = {};
+  try {
+    work();
+  } catch (const c10::Error& error) {
+    throw std::runtime_error(error.what_without_backtrace());
+  }
+  return {{"forward", passes().forward}, {"tangent", passes().tangent}, {"adjoint", passes().adjoint}};
+}
+
+}  // namespace
+}  // namespace dgprobe
+
+int main(int argc, char** argv) {
+  return dgprobe::pipeline::worker_main({argv, static_cast<size_t>(argc)},
+                                        {.versions = dgprobe::library_versions, .source = __FILE__, .around = dgprobe::around});
+}
