@@ -7,6 +7,9 @@ params:
   test_clouds: 4
   points: 128
   plateau_t: 2
+  # κ is taken at noised points, like the PyTorch replay in docs/reproduction.md. The other
+  # Jacobians follow `at`.
+  kappa_at: noised
 
   # This schedule has T = 100, and the paper does not give its grids.
   lid_grid: [4, 10, 30, 60]
@@ -18,6 +21,13 @@ nodes:
   train_clouds: {stage: shapes, with: {clouds: $train_clouds, points: $points, stream: train}}
   model: {stage: train_luo_hu, in: {clouds: train_clouds}, with: {epochs: $epochs}}
   x0: {stage: shapes, with: {clouds: $test_clouds, points: $points, stream: test}}
+
+  spectrum: {stage: spectrum, in: {model: model, points: x0}, grid: {t: $t_low}}
+  kappa_spectrum:
+    stage: spectrum
+    in: {model: model, points: x0}
+    grid: {t: $kappa_grid, at: $kappa_at}
+  kappa: {stage: kappa, in: {spectrum: kappa_spectrum}, grid: {t: $kappa_grid}}
 
   # Each cloud is its own batch.
   batch:
@@ -31,8 +41,8 @@ nodes:
   report:
     stage: report
     in:
-      rows: [spectrum, rho, picard, alpha, flipd, stanczuk, yeats, local_pca, kappa, kappa_max,
-             cheeger, basins, lojasiewicz, plateau, persistence, chamfer]
+      rows: [spectrum, rho, picard, alpha, flipd, stanczuk, yeats, local_pca, kappa_spectrum,
+             kappa, kappa_max, cheeger, basins, lojasiewicz, plateau, persistence, chamfer]
     with: {summary: false}
     publish: true
 

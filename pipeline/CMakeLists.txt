@@ -6,7 +6,7 @@ find_path(HIGHFIVE_INCLUDE_DIR highfive/highfive.hpp REQUIRED)
 # The side that a worker links. It alone needs HDF5.
 set(worker_sources
     ${CMAKE_CURRENT_SOURCE_DIR}/run/build_id.cpp ${CMAKE_CURRENT_SOURCE_DIR}/run/worker.cpp
-    ${CMAKE_CURRENT_SOURCE_DIR}/stage/context.cpp ${CMAKE_CURRENT_SOURCE_DIR}/stage/source_tree.cpp
+    ${CMAKE_CURRENT_SOURCE_DIR}/stage/context.cpp 
     ${CMAKE_CURRENT_SOURCE_DIR}/stage/stage.cpp ${CMAKE_CURRENT_SOURCE_DIR}/store/artifact.cpp)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)

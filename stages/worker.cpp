@@ -17,13 +17,15 @@ pipeline::Json around(const pipeline::Context& context, const std::function<void
   } catch (const c10::Error& error) {
     throw std::runtime_error(error.what_without_backtrace());
   }
-  return {{"forward", passes().forward}, {"tangent", passes().tangent}, {"adjoint", passes().adjoint}};
+  return {
+      {"forward", passes().forward}, {"tangent", passes().tangent}, {"adjoint", passes().adjoint}};
 }
 
 }  // namespace
 }  // namespace dgprobe
 
 int main(int argc, char** argv) {
-  return dgprobe::pipeline::worker_main({argv, static_cast<size_t>(argc)},
-                                        {.versions = dgprobe::library_versions, .source = __FILE__, .around = dgprobe::around});
+  return dgprobe::pipeline::worker_main(
+      {argv, static_cast<size_t>(argc)},
+      {.versions = dgprobe::library_versions, .source = __FILE__, .around = dgprobe::around});
 }

@@ -2,16 +2,30 @@
 add_custom_target(tests)
 
 function(add_test_program name)
-  add_executable(${name} EXCLUDE_FROM_ALL ${ARGN})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  file(GLOB sources CONFIGURE_DEPENDS ${arg_SOURCES})
+  add_executable(${name} EXCLUDE_FROM_ALL ${sources})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
   add_dependencies(tests ${name})
 endfunction()
 
-function(use_library name)
-  target_link_libraries(${name} PRIVATE geometry ${ARGN})
-endfunction()
-
 find_package(benchmark CONFIG REQUIRED)
-add_test_program(pass_benchmark benchmarks/pass_benchmark.cpp)
-use_library(pass_benchmark benchmark::benchmark)
-add_test_program(run_passes reference/run_passes.cpp)
-use_library(run_passes)
+add_test_program(pass_benchmark SOURCES benchmarks/pass_benchmark.cpp LIBRARIES geometry benchmark::benchmark)
+add_test_program(run_passes SOURCES reference/run_passes.cpp LIBRARIES geometry)
+if(DGPROBE_LIBRARY_ONLY)
+  return()
+endif()
+
+find_package(GTest CONFIG REQUIRED)
+
+add_test_program(library_tests SOURCES library/*.cpp LIBRARIES geometry pipeline GTest::gmock_main)
+target_compile_definitions(library_tests PRIVATE DATA_FOLDER="${PROJECT_SOURCE_DIR}/data")
+target_precompile_headers(library_tests PRIVATE <ATen/ATen.h> <gmock/gmock.h>)
+
+add_test_program(toy_worker SOURCES engine/toy/*.cpp LIBRARIES pipeline_worker)
+add_custom_command(TARGET toy_worker POST_BUILD VERBATIM
+  COMMAND toy_worker --manifest ${PROJECT_SOURCE_DIR} $<TARGET_FILE:toy_worker>.json)
+add_test_program(engine_tests SOURCES engine/*.cpp LIBRARIES pipeline GTest::gmock_main)
+target_compile_definitions(engine_tests PRIVATE TOY_WORKER="$<TARGET_FILE:toy_worker>")
+target_precompile_headers(engine_tests PRIVATE <fmt/ranges.h> <gmock/gmock.h> <nlohmann/json.hpp>)
+add_dependencies(engine_tests toy_worker)

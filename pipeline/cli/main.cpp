@@ -33,10 +33,14 @@ int available_cores() {
 
 void add_common_options(CLI::App& command, Arguments& arguments) {
   RunOptions& run = arguments.run;
-  command.add_option("--set", arguments.assignments, "Override a parameter, or one node's, with a YAML value")
+  command
+      .add_option("--set", arguments.assignments,
+                  "Override a parameter, or one node's, with a YAML value")
       ->type_name("[NODE.]NAME=VALUE")
       ->allow_extra_args(false);
-  command.add_option("--out", run.out, "Where the results go")->type_name("DIR")->default_val("out");
+  command.add_option("--out", run.out, "Where the results go")
+      ->type_name("DIR")
+      ->default_val("out");
   command.add_option("--store", run.store, "The cache")->type_name("DIR")->default_val(".dgprobe");
   command.add_option("-j,--jobs", run.cores, "Cores to use")
       ->check(CLI::Range(1, kMostCores))
@@ -54,7 +58,9 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   app.footer("Exit status: 0 done, 1 a node failed, 2 bad usage or input.");
 
   CLI::App& run = *app.add_subcommand("run", "Run an experiment file");
-  run.add_option("experiment", arguments.experiment, "The YAML file")->type_name("FILE")->required();
+  run.add_option("experiment", arguments.experiment, "The YAML file")
+      ->type_name("FILE")
+      ->required();
   run.add_option("--only", arguments.only, "Run just this node, and what it needs")
       ->type_name("NODE")
       ->allow_extra_args(false);
@@ -64,19 +70,25 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   CLI::App& probe = *app.add_subcommand("probe", "Measure a model's geometry at some points");
   ProbeOptions& options = arguments.probe;
   probe.add_option("--model", options.model, "A diffusers folder")->type_name("DIR")->required();
-  probe.add_option("--input", options.inputs, "PNG or .npy files, or folders of them; without it, a sample of the model")
+  probe
+      .add_option("--input", options.inputs,
+                  "PNG or .npy files, or folders of them; without it, a sample of the model")
       ->type_name("PATH");
-  probe.add_option("--recipe", options.recipe, "Which settings the steps use")->type_name("NAME")->capture_default_str();
+  probe.add_option("--recipe", options.recipe, "Which settings the steps use")
+      ->type_name("NAME")
+      ->capture_default_str();
   probe.add_option("--quantities", options.quantities, "Run only what these quantities need")
       ->type_name("A,B")
       ->delimiter(',');
   add_common_options(probe, arguments);
   probe.footer("Example: dgprobe probe --model data/fashion-ddpm --input data/fashion-images");
 
-  app.add_subcommand("stages", "Describe the stages")->add_option("stage", arguments.stage, "Just this one");
+  app.add_subcommand("stages", "Describe the stages")
+      ->add_option("stage", arguments.stage, "Just this one");
 }
 
-Graph experiment_graph(const Arguments& arguments, const Manifest& manifest, const fs::path& library) {
+Graph experiment_graph(const Arguments& arguments, const Manifest& manifest,
+                       const fs::path& library) {
   Experiment experiment = Experiment::read({arguments.experiment}, library);
   for (const std::string& assignment : arguments.assignments) experiment.set(assignment);
   Graph graph = build_graph(std::move(experiment), manifest);
@@ -129,7 +141,8 @@ int main(int argc, char** argv) {
   } catch (const InputError& error) {
     return complain(error.what(), kBadInput);
   } catch (const Interrupted& interrupt) {
-    return complain("interrupted; the same command goes on from what had finished", 128 + interrupt.signal);
+    return complain("interrupted; the same command goes on from what had finished",
+                    128 + interrupt.signal);
   } catch (const std::exception& error) {
     return complain(error.what(), kNodeFailed);
   }

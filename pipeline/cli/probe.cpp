@@ -14,7 +14,8 @@ fs::path recipe_path(const std::string& recipe, const fs::path& library) {
     if (file.extension() == ".yaml") valid.insert(file.stem().string());
   }
   if (!valid.contains(recipe)) {
-    Location::of_option("--recipe").fail(unknown_name("recipe", recipe, {valid.begin(), valid.end()}));
+    Location::of_option("--recipe")
+        .fail(unknown_name("recipe", recipe, {valid.begin(), valid.end()}));
   }
   return library / "recipes" / (recipe + ".yaml");
 }
@@ -44,7 +45,8 @@ void keep_quantities(Experiment& experiment, const std::vector<std::string>& qua
 Graph probe_graph(const ProbeOptions& options, const std::vector<std::string>& assignments,
                   const Manifest& manifest, const fs::path& library) {
   const fs::path points = options.inputs.empty() ? "probe/samples.yaml" : "probe/files.yaml";
-  Experiment experiment = Experiment::read({recipe_path(options.recipe, library), library / points}, library);
+  Experiment experiment =
+      Experiment::read({recipe_path(options.recipe, library), library / points}, library);
   experiment.set("model", Value::literal(options.model, Location::of_option("--model")));
   if (!options.inputs.empty()) {
     experiment.set("input", Value::literals(options.inputs, Location::of_option("--input")));

@@ -36,7 +36,8 @@ std::string describe(const Declaration& stage) {
 
   text += "\n| parameter | values | default | meaning |\n|---|---|---|---|\n";
   for (const Param& param : stage.params) {
-    const std::string fallback = param.fallback.is_null() ? "required" : "`" + to_plain(param.fallback) + "`";
+    const std::string fallback =
+        param.fallback.is_null() ? "required" : "`" + to_plain(param.fallback) + "`";
     text += fmt::format("| `{}` | {} | {}{} | {} |\n", param.name, describe_values(param),
                         param.inherits ? "the experiment's, or " : "", fallback, param.doc);
   }
@@ -51,7 +52,8 @@ std::string stage_reference(const Manifest& manifest, const std::string& only) {
     if (stage == nullptr) throw InputError(unknown_name("stage", only, names_of(manifest.stages)));
     return describe(*stage);
   }
-  std::string text = "# Stages\n\n`dgprobe stages` prints this page from the stages' declarations.\n";
+  std::string text =
+      "# Stages\n\n`dgprobe stages` prints this page from the stages' declarations.\n";
   for (const Declaration& stage : manifest.stages) text += "\n" + describe(stage);
   return text;
 }

@@ -12,7 +12,8 @@ namespace {
 constexpr size_t kMostListed = 8;
 
 const char* name_of(State state) {
-  constexpr std::array kNames{"waiting", "cached", "ran", "failed", "skipped", "would_run", "may_run"};
+  constexpr std::array kNames{"waiting", "cached",    "ran",    "failed",
+                              "skipped", "would_run", "may_run"};
   return kNames.at(static_cast<size_t>(state));
 }
 
@@ -81,9 +82,11 @@ void print_summary(const RunReport& report, const RunOptions& options, double se
                  report.count(State::cached));
     return;
   }
-  std::string counts = fmt::format("{} ran, {} cached", report.count(State::ran), report.count(State::cached));
+  std::string counts =
+      fmt::format("{} ran, {} cached", report.count(State::ran), report.count(State::cached));
   if (report.count(State::failed) > 0) {
-    counts += fmt::format(", {} failed, {} skipped", report.count(State::failed), report.count(State::skipped));
+    counts += fmt::format(", {} failed, {} skipped", report.count(State::failed),
+                          report.count(State::skipped));
   }
   fmt::println(stderr, "{} in {}", counts, format_duration(seconds));
   print_published(report, options);

@@ -43,7 +43,8 @@ std::optional<double> Workload::seconds_left(int cores) const {
   // What is waiting may need what is running, so the longest of those is counted on its own.
   double longest = 0;
   for (const Running& task : running) {
-    const double whole = task.fraction > 0 ? task.seconds / task.fraction : task.passes * rate / task.threads;
+    const double whole =
+        task.fraction > 0 ? task.seconds / task.fraction : task.passes * rate / task.threads;
     longest = std::max(longest, whole - task.seconds);
   }
   return longest + (waiting_passes * rate / cores);
@@ -58,7 +59,9 @@ std::string format_duration(double seconds) {
 }
 
 ProgressBar::ProgressBar(bool enabled)
-    : enabled_(enabled), terminal_(isatty(STDERR_FILENO) != 0), due_(Clock::now() + (terminal_ ? 200ms : 1s)) {}
+    : enabled_(enabled),
+      terminal_(isatty(STDERR_FILENO) != 0),
+      due_(Clock::now() + (terminal_ ? 200ms : 1s)) {}
 
 ProgressBar::~ProgressBar() {
   if (drawn_ && terminal_) std::ignore = std::fputs("\r\033[K", stderr);
@@ -72,7 +75,8 @@ void ProgressBar::show(const Workload& work, int cores, const std::string& statu
   const std::string line = fmt::format(
       "[{:-<{}}] {:3.0f}%  {}  {}", std::string(static_cast<size_t>(fraction * kBarWidth), '#'),
       kBarWidth, std::floor(100 * fraction),
-      left ? "about " + format_duration(std::ceil(*left)) + " left" : "estimating time left", status);
+      left ? "about " + format_duration(std::ceil(*left)) + " left" : "estimating time left",
+      status);
   // Wrapping is off while the line is drawn, as a wrapped line could not be redrawn.
   if (terminal_) fmt::print(stderr, "\r\033[K\033[?7l{}\033[?7h", line);
   if (!terminal_) fmt::println(stderr, "{}", line);

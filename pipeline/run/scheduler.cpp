@@ -46,8 +46,12 @@ struct Pending {
 class Scheduler {
  public:
   Scheduler(const Graph& graph, const std::vector<Forecast>& forecasts, Session& session)
-      : graph_(graph), forecasts_(forecasts), session_(session), results_(graph.size()),
-        pending_(graph.size()), free_cores_(session.options.cores) {
+      : graph_(graph),
+        forecasts_(forecasts),
+        session_(session),
+        results_(graph.size()),
+        pending_(graph.size()),
+        free_cores_(session.options.cores) {
     for (size_t node = graph.size(); node-- > 0;) {
       pending_[node].priority += forecasts[node].passes;
       work_.waiting_passes += forecast_passes(node);
@@ -177,7 +181,8 @@ class Scheduler {
   }
 
   void fail(const Slot& slot, const Json& message) {
-    const std::string error = (slot.label ? *slot.label + ": " : "") + message.at("error").get<std::string>();
+    const std::string error =
+        (slot.label ? *slot.label + ": " : "") + message.at("error").get<std::string>();
     if (message.at("bad_input") == true) {
       graph_[slot.node].where.fail(fmt::format("node '{}': {}", graph_[slot.node].name, error));
     }
@@ -215,10 +220,11 @@ class Scheduler {
     work_.running.clear();
     for (const size_t id : running_) {
       const Job& job = jobs_.at(id);
-      work_.running.push_back({.passes = forecasts_[job.node()].passes,
-                               .fraction = job.fraction,
-                               .seconds = std::chrono::duration<double>(Clock::now() - job.start).count(),
-                               .threads = forecasts_[job.node()].threads});
+      work_.running.push_back(
+          {.passes = forecasts_[job.node()].passes,
+           .fraction = job.fraction,
+           .seconds = std::chrono::duration<double>(Clock::now() - job.start).count(),
+           .threads = forecasts_[job.node()].threads});
     }
     bar.show(work_, session_.options.cores,
              fmt::format("{}/{} nodes  {}", finished_nodes_, graph_.size(),

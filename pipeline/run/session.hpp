@@ -31,8 +31,8 @@ struct Session {
 
   /// The part of a task that inspecting and running have in common.
   [[nodiscard]] Json task_for(const Node& node) const {
-    return {{"build", build},           {"stage", node.stage->name}, {"code", node.stage->code},
-            {"params", node.params},    {"device", options.device},  {"threads", 1}};
+    return {{"build", build},        {"stage", node.stage->name}, {"code", node.stage->code},
+            {"params", node.params}, {"device", options.device},  {"threads", 1}};
   }
 
   RunOptions options;

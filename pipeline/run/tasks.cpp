@@ -59,8 +59,8 @@ const std::vector<Object>* mapped_items(const Graph& graph, const Node& node,
 
 }  // namespace
 
-std::vector<Task> make_tasks(const Graph& graph, size_t node, const std::vector<NodeResult>& results,
-                             const Session& session) {
+std::vector<Task> make_tasks(const Graph& graph, size_t node,
+                             const std::vector<NodeResult>& results, const Session& session) {
   const Node& spec = graph[node];
   const std::vector<Object>* mapped = mapped_items(graph, spec, results);
   std::vector<Task> tasks(mapped != nullptr ? mapped->size() : 1);
@@ -73,7 +73,8 @@ std::vector<Task> make_tasks(const Graph& graph, size_t node, const std::vector<
       std::vector<Source> sources;
       for (const size_t source : spec.inputs.at(input.name)) {
         const std::span items(results[source].output.items);
-        sources.push_back({.node = &graph[source], .items = input.each ? items.subspan(i, 1) : items});
+        sources.push_back(
+            {.node = &graph[source], .items = input.each ? items.subspan(i, 1) : items});
       }
       inputs[input.name] = describe_input(input, std::move(sources), session.store);
     }

@@ -17,8 +17,8 @@ struct Task {
 };
 
 /// The tasks of a node whose inputs all have their output. Throws if their items do not line up.
-std::vector<Task> make_tasks(const Graph& graph, size_t node, const std::vector<NodeResult>& results,
-                             const Session& session);
+std::vector<Task> make_tasks(const Graph& graph, size_t node,
+                             const std::vector<NodeResult>& results, const Session& session);
 
 /// The stored output for `key`, if every object of it is there and undamaged.
 std::optional<Output> find_cached(const Digest& key, Session& session);

@@ -40,7 +40,8 @@ void note_signals() {
 }
 
 std::string describe_death(int status) {
-  if (!WIFSIGNALED(status)) return fmt::format("the worker exited with status {}", WEXITSTATUS(status));
+  if (!WIFSIGNALED(status))
+    return fmt::format("the worker exited with status {}", WEXITSTATUS(status));
   return fmt::format("the worker died: {}{}", strsignal(WTERMSIG(status)),
                      WTERMSIG(status) == SIGKILL ? " (out of memory? try a smaller -j)" : "");
 }
@@ -107,9 +108,11 @@ std::optional<WorkerPool::Reply> WorkerPool::wait(std::chrono::milliseconds time
   for (size_t i = 0; i < workers_.size(); ++i) {
     const Worker& worker = *workers_[i];
     if (worker.channel.has_message()) return receive(i);
-    sockets.push_back({.fd = worker.busy ? worker.channel.socket() : -1, .events = POLLIN, .revents = 0});
+    sockets.push_back(
+        {.fd = worker.busy ? worker.channel.socket() : -1, .events = POLLIN, .revents = 0});
   }
-  if (poll(sockets.data(), sockets.size(), static_cast<int>(timeout.count())) < 0 && errno != EINTR) {
+  if (poll(sockets.data(), sockets.size(), static_cast<int>(timeout.count())) < 0 &&
+      errno != EINTR) {
     throw_errno("cannot wait for the workers");
   }
   if (received_signal != 0) throw Interrupted(received_signal);

@@ -31,7 +31,8 @@ std::optional<fs::path> publish_folder(const Value& yaml) {
   const Value& publish = section(yaml, "publish");
   if (publish.kind == Value::Kind::null) return std::nullopt;
   if (publish.text == "top") return fs::path();
-  if (to_argument({.name = "publish", .type = Type::boolean}, publish) == false) return std::nullopt;
+  if (to_argument({.name = "publish", .type = Type::boolean}, publish) == false)
+    return std::nullopt;
   return yaml.name;
 }
 
@@ -54,17 +55,20 @@ struct Edge {
         edges.at(entry), [&](const Edge& next) { return waiting.at(next.from) > 0; });
     entry = edge.from;
     if (position.contains(entry)) {
-      edge.reference->fail(fmt::format("cycle: {} -> {}",
-                                       fmt::join(path.begin() + position[entry], path.end(), " -> "),
-                                       entry->name));
+      edge.reference->fail(
+          fmt::format("cycle: {} -> {}",
+                      fmt::join(path.begin() + position[entry], path.end(), " -> "), entry->name));
     }
   }
 }
 
 }  // namespace
 
-Entry::Entry(const Value& yaml, const Manifest& manifest) : name(yaml.name), where(yaml.name_where) {
-  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
+Entry::Entry(const Value& yaml, const Manifest& manifest)
+    : name(yaml.name), where(yaml.name_where) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '-';
+  };
   if (name.empty() || !std::ranges::all_of(name, is_plain)) {
     where.fail(fmt::format("the node name '{}' may hold only letters, digits, _ and -", name));
   }
@@ -76,7 +80,8 @@ Entry::Entry(const Value& yaml, const Manifest& manifest) : name(yaml.name), whe
   in.check_members(stage->name + " input", names_of(stage->inputs));
   for (const Input& input : stage->inputs) {
     const auto& sources = inputs[input.name] = section(in, input.name).flattened();
-    if (sources.empty()) where.fail(fmt::format("node '{}' needs the input '{}'", name, input.name));
+    if (sources.empty())
+      where.fail(fmt::format("node '{}' needs the input '{}'", name, input.name));
     if (sources.size() > 1 && !input.many) {
       sources[1]->fail(fmt::format("the input '{}' takes one node", input.name));
     }
@@ -126,7 +131,8 @@ std::vector<const Entry*> in_dependency_order(const std::vector<Entry>& entries)
         const Declaration& source = *by_name.at(name->text)->stage;
         if (input.accepts != source.output && input.accepts != source.name) {
           name->fail(fmt::format("the input '{}' takes {}, but '{}' is a {} node and gives {}",
-                                 input.name, input.accepts, name->text, source.name, source.output));
+                                 input.name, input.accepts, name->text, source.name,
+                                 source.output));
         }
       }
     }

@@ -202,7 +202,8 @@ Graph build_graph(Experiment experiment, const Manifest& manifest) {
   std::set<std::string> used = experiment.substitute();
   std::vector<Entry> entries;
   entries.reserve(experiment.nodes.size());
-  for (const Value& yaml : std::views::values(experiment.nodes)) entries.emplace_back(yaml, manifest);
+  for (const Value& yaml : std::views::values(experiment.nodes))
+    entries.emplace_back(yaml, manifest);
 
   Builder builder(experiment);
   for (const Entry* entry : in_dependency_order(entries)) builder.add(*entry);

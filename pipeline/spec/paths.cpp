@@ -54,7 +54,8 @@ std::vector<fs::path> files_in(const fs::path& folder, const Param& param, const
     }
   }
   if (files.empty()) {
-    value.fail(fmt::format("'{}' holds no {} files", value.text, fmt::join(param.extensions, " or ")));
+    value.fail(
+        fmt::format("'{}' holds no {} files", value.text, fmt::join(param.extensions, " or ")));
   }
   std::ranges::sort(files);
   return files;

@@ -26,9 +26,10 @@ class Converter {
   Value convert(const YAML::Node& node, size_t depth) {
     Value value{.where = at(node.Mark())};
     if (++values_ > kMostValues || depth > kMostDepth || text_ > kMostText) {
-      value.fail(fmt::format("with its aliases expanded, this passes the limit of {} values, {} "
-                             "levels or {} MiB",
-                             kMostValues, kMostDepth, kMostText >> 20));
+      value.fail(
+          fmt::format("with its aliases expanded, this passes the limit of {} values, {} "
+                      "levels or {} MiB",
+                      kMostValues, kMostDepth, kMostText >> 20));
     }
     if (node.IsScalar()) {
       value.kind = Value::Kind::scalar;
@@ -52,7 +53,8 @@ class Converter {
       const Value key = convert(entry.first, depth);
       const auto [first, fresh] = lines.emplace(key.scalar("a key"), key.where.line);
       if (!fresh) {
-        key.fail(fmt::format("duplicate key '{}', first given on line {}", key.text, first->second));
+        key.fail(
+            fmt::format("duplicate key '{}', first given on line {}", key.text, first->second));
       }
       Value& member = members.emplace_back(convert(entry.second, depth));
       member.name = key.text;

@@ -50,8 +50,8 @@ Store::Store(const fs::path& root) : root_(fs::absolute(root)) {
                                  root.string()));
   }
   if (read_file(root_ / "format") != kFormat) {
-    throw InputError(fmt::format("the store {} has a format that this dgprobe does not know",
-                                 root.string()));
+    throw InputError(
+        fmt::format("the store {} has a format that this dgprobe does not know", root.string()));
   }
 }
 

@@ -19,17 +19,29 @@ using pipeline::Type;
 /// Far above real use. It keeps a slip of the finger from asking for all the memory.
 constexpr double kMostCount = 1'000'000;
 
-inline Param count(std::string name, int64_t fallback, std::string doc, double min = 1, double max = kMostCount) {
-  return {.name = std::move(name), .fallback = fallback, .doc = std::move(doc), .min = min, .max = max};
+inline Param count(std::string name, int64_t fallback, std::string doc, double min = 1,
+                   double max = kMostCount) {
+  return {
+      .name = std::move(name), .fallback = fallback, .doc = std::move(doc), .min = min, .max = max};
 }
 
-inline Param real(std::string name, double fallback, std::string doc, double min = 0, double max = Param().max) {
-  return {.name = std::move(name), .type = Type::real, .fallback = fallback, .doc = std::move(doc), .min = min, .max = max};
+inline Param real(std::string name, double fallback, std::string doc, double min = 0,
+                  double max = Param().max) {
+  return {.name = std::move(name),
+          .type = Type::real,
+          .fallback = fallback,
+          .doc = std::move(doc),
+          .min = min,
+          .max = max};
 }
 
 /// The first choice is the default.
 inline Param choice(std::string name, const std::vector<std::string>& choices, std::string doc) {
-  return {.name = std::move(name), .type = Type::text, .fallback = choices.front(), .doc = std::move(doc), .choices = choices};
+  return {.name = std::move(name),
+          .type = Type::text,
+          .fallback = choices.front(),
+          .doc = std::move(doc),
+          .choices = choices};
 }
 
 inline Param timestep(std::string name = "t", std::string doc = "The timestep, from 0.") {

@@ -6,11 +6,12 @@
 namespace dgprobe {
 
 inline ModelFile to_model_file(const ExactMixture& mixture, Schedule schedule) {
-  return {.architecture = "exact",
-          .config = pipeline::to_line({{"dimensions", mixture.dimensions}, {"scale", mixture.scale}}),
-          .shape = {mixture.centres.size(1)},
-          .scheduler = {.schedule = std::move(schedule)},
-          .weights = {{"centres", mixture.centres}, {"signs", mixture.signs}}};
+  return {
+      .architecture = "exact",
+      .config = pipeline::to_line({{"dimensions", mixture.dimensions}, {"scale", mixture.scale}}),
+      .shape = {mixture.centres.size(1)},
+      .scheduler = {.schedule = std::move(schedule)},
+      .weights = {{"centres", mixture.centres}, {"signs", mixture.signs}}};
 }
 
 inline ExactMixture to_exact_mixture(const ModelFile& model) {

@@ -11,7 +11,8 @@ namespace dgprobe {
 namespace {
 
 /// In the order of `Status`.
-constexpr std::array<std::string_view, 5> kStatuses{"ok", "lower_bound", "upper_bound", "unresolved", "failed"};
+constexpr std::array<std::string_view, 5> kStatuses{"ok", "lower_bound", "upper_bound",
+                                                    "unresolved", "failed"};
 
 }  // namespace
 
@@ -26,8 +27,11 @@ Measurements Measurements::read(const pipeline::InputItem& item) {
   const auto errors = artifact.read<double>("measurements/stderr");
   const auto statuses = artifact.read<std::string>("measurements/status");
   for (size_t i = 0; i < quantities.size(); ++i) {
-    const auto status = static_cast<Status>(std::ranges::find(kStatuses, statuses[i]) - kStatuses.begin());
-    result.rows.push_back({.quantity = quantities[i], .estimate = {.value = values[i], .standard_error = errors[i], .status = status}});
+    const auto status =
+        static_cast<Status>(std::ranges::find(kStatuses, statuses[i]) - kStatuses.begin());
+    result.rows.push_back(
+        {.quantity = quantities[i],
+         .estimate = {.value = values[i], .standard_error = errors[i], .status = status}});
   }
   return result;
 }

@@ -18,9 +18,11 @@ Conditioner unconditioned(std::shared_ptr<const Network> network) {
 
 Conditioner build(const ModelFile& file, at::Device device) {
   const Schedule& schedule = file.scheduler.schedule;
-  if (file.architecture == "exact") return unconditioned(to_exact_mixture(file).network(schedule, device));
+  if (file.architecture == "exact")
+    return unconditioned(to_exact_mixture(file).network(schedule, device));
   Weights weights(file.weights, device);
-  if (file.architecture == "unet") return unconditioned(unet_network(UNetConfig::parse(file.config), weights));
+  if (file.architecture == "unet")
+    return unconditioned(unet_network(UNetConfig::parse(file.config), weights));
   if (file.architecture == "luo_hu") {
     return [model = LuoHu(weights, schedule)](const Point& point) { return model.given(point.x); };
   }
@@ -45,11 +47,15 @@ std::shared_ptr<const Model> Model::of(const Context& context) {
 }
 
 bool Model::fits(at::IntArrayRef point_shape) const {
-  return std::ranges::equal(shape, point_shape, [](int64_t wanted, int64_t given) { return wanted == -1 || wanted == given; });
+  return std::ranges::equal(shape, point_shape, [](int64_t wanted, int64_t given) {
+    return wanted == -1 || wanted == given;
+  });
 }
 
 Denoiser Model::denoiser(const Context& context, const Point& point) const {
-  return {network(point), scheduler.schedule, {.prediction = scheduler.prediction, .guidance = context.real("guidance")}};
+  return {network(point),
+          scheduler.schedule,
+          {.prediction = scheduler.prediction, .guidance = context.real("guidance")}};
 }
 
 }  // namespace dgprobe

@@ -30,7 +30,9 @@ struct Model {
 };
 
 inline Param guidance_param() {
-  Param guidance = real("guidance", 0, "w in (1 + w)·ε, which is classifier-free guidance with a zero unconditional branch.");
+  Param guidance =
+      real("guidance", 0,
+           "w in (1 + w)·ε, which is classifier-free guidance with a zero unconditional branch.");
   guidance.inherits = true;
   return guidance;
 }

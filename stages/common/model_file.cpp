@@ -16,7 +16,9 @@ Schedule ModelFile::read_schedule(const ArtifactReader& artifact) {
 }
 
 ModelFile ModelFile::read(const ArtifactReader& artifact) {
-  const auto prediction = std::ranges::find(kPredictions, artifact.attribute<std::string>("prediction")) - kPredictions.begin();
+  const auto prediction =
+      std::ranges::find(kPredictions, artifact.attribute<std::string>("prediction")) -
+      kPredictions.begin();
   ModelFile model{.architecture = artifact.attribute<std::string>("architecture"),
                   .config = artifact.attribute<std::string>("config"),
                   .shape = artifact.read<int64_t>("shape"),
@@ -33,7 +35,8 @@ ModelFile ModelFile::read(const ArtifactReader& artifact) {
 void ModelFile::write(ArtifactWriter& artifact) const {
   artifact.set_attribute("architecture", architecture);
   artifact.set_attribute("config", config);
-  artifact.set_attribute("prediction", std::string(kPredictions.at(static_cast<size_t>(scheduler.prediction))));
+  artifact.set_attribute("prediction",
+                         std::string(kPredictions.at(static_cast<size_t>(scheduler.prediction))));
   artifact.set_attribute("clip", scheduler.clip);
   artifact.write("shape", shape);
   artifact.write("betas", scheduler.schedule.betas());

@@ -8,7 +8,8 @@ namespace {
 Point read_point(const Context& context, const Model& model) {
   Point point{.x = read_tensor(context.input("points").open(), "x")};
   if (!model.fits(point.x.sizes())) {
-    throw InputError(fmt::format("the point has shape {}, but the model takes {}", point.x.sizes().vec(), model.shape));
+    throw InputError(fmt::format("the point has shape {}, but the model takes {}",
+                                 point.x.sizes().vec(), model.shape));
   }
   return point;
 }
@@ -28,7 +29,8 @@ Tensor Site::image(int64_t level) const {
   const Schedule& schedule = denoiser.schedule();
   Tensor x = schedule.a(level) * x0;
   if (context_.text("at") == "clean") return x;
-  return x + schedule.sigma(level) * shared_random(context_).split("at").split(t).split(x0).normal(1, dimension());
+  return x + schedule.sigma(level) *
+                 shared_random(context_).split("at").split(t).split(x0).normal(1, dimension());
 }
 
 Tensor Site::shaped(const Tensor& rows) const { return rows.unflatten(-1, point.x.sizes()); }

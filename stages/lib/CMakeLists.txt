@@ -1,6 +1,7 @@
 # The library needs only LibTorch and header-only libraries. The rest are optional, so that it
 # builds on a GPU host that has just PyTorch's package.
 find_package(Torch CONFIG REQUIRED GLOBAL)
+find_package(OpenMP REQUIRED COMPONENTS CXX GLOBAL)
 find_path(EIGEN_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3 REQUIRED)
 find_package(dnnl CONFIG ${DGPROBE_COMPONENTS})
 find_package(PNG ${DGPROBE_COMPONENTS})
@@ -9,7 +10,7 @@ find_path(GUDHI_INCLUDE_DIR gudhi/ripser.h ${DGPROBE_COMPONENTS})
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(geometry STATIC)
 target_include_directories(geometry SYSTEM PUBLIC ${EIGEN_INCLUDE_DIR})
-target_link_libraries(geometry PUBLIC dgprobe_options torch)
+target_link_libraries(geometry PUBLIC dgprobe_options torch OpenMP::OpenMP_CXX)
 target_precompile_headers(geometry PRIVATE <ATen/ATen.h> <fmt/ranges.h> <nlohmann/json.hpp>)
 
 if(dnnl_FOUND)
@@ -29,3 +30,5 @@ else()
   list(FILTER sources EXCLUDE REGEX "/(rips|persistence).cpp$")
 endif()
 target_sources(geometry PRIVATE ${sources})
+set_source_files_properties(network/kernels/cpu_group_norm.cpp PROPERTIES
+  COMPILE_OPTIONS "-O3;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)

@@ -21,16 +21,20 @@ void run(Context& context) {
     const double smale = (13 - (3 * std::sqrt(17.0))) / 4;
     if (alpha.value < smale) certified = {.value = 1, .status = reversed(alpha.status)};
   }
-  write_measurements(context, contraction.timestep_shared_with(inversion), {{"alpha_hat", alpha}, {"certified", certified}});
+  write_measurements(context, contraction.timestep_shared_with(inversion),
+                     {{"alpha_hat", alpha}, {"certified", certified}});
 }
 
-const Stage stage({
-    .name = "alpha",
-    .summary = "Step 4. α̂ = r0/(1 − ρ)², a proxy for Smale's α. `certified` is 1 if ρ < 1 and α̂ < 0.15768.",
-    .inputs = {each("rho", "rho"), each("picard", "picard")},
-    .output = "measurements",
-    .quantities = {"alpha_hat", "certified"},
-}, run);
+const Stage stage(
+    {
+        .name = "alpha",
+        .summary = "Step 4. α̂ = r0/(1 − ρ)², a proxy for Smale's α. `certified` is 1 if ρ < 1 and "
+                   "α̂ < 0.15768.",
+        .inputs = {each("rho", "rho"), each("picard", "picard")},
+        .output = "measurements",
+        .quantities = {"alpha_hat", "certified"},
+    },
+    run);
 
 }  // namespace
 }  // namespace dgprobe

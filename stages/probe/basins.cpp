@@ -9,44 +9,55 @@ namespace {
 
 void run(Context& context) {
   Site site(context);
-  const FlowOptions options{.steps = context.integer("steps"), .step_size = context.real("step_size") * site.sigma() * site.sigma()};
+  const FlowOptions options{.steps = context.integer("steps"),
+                            .step_size = context.real("step_size") * site.sigma() * site.sigma()};
   double evaluations = 0;
   const auto slope = [&](const Tensor& x) {
     context.progress(evaluations++ / static_cast<double>(options.steps + 1));
     const auto [noise, gradient] = site.denoiser.noise_and_energy_gradient(x, site.t);
     return Slope{.energy = row_dots(noise, noise) / 2, .gradient = gradient};
   };
-  const Flows flows = gradient_flow(slope, site.noised(site.draw_noise(context.integer("starts"))), options);
+  const Flows flows =
+      gradient_flow(slope, site.noised(site.draw_noise(context.integer("starts"))), options);
 
   const Tensor ends = site.denoiser.project(flows.ends, site.t);
   const std::vector<double> merges = merge_distances(ends);
-  const GapOptions gap{.tolerance = context.real("tolerance") * std::sqrt(site.dimension()), .ratio = context.real("gap_ratio")};
-  ArtifactWriter& artifact = write_measurements(context, site.t, {{"basins", count_clusters(merges, gap)}});
+  const GapOptions gap{.tolerance = context.real("tolerance") * std::sqrt(site.dimension()),
+                       .ratio = context.real("gap_ratio")};
+  ArtifactWriter& artifact =
+      write_measurements(context, site.t, {{"basins", count_clusters(merges, gap)}});
   write_tensor(artifact, "raw/energies", flows.energies);
   write_tensor(artifact, "raw/gradient_norms", flows.gradient_norms);
   write_tensor(artifact, "raw/ends", site.shaped(ends));
   artifact.write("raw/merge_distances", merges);
 }
 
-const Stage stage({
-    .name = "basins",
-    .summary = "Step 9. Gradient flows on ½‖ε‖² from noised points. Their Tweedie-projected ends are "
-               "clustered at the largest gap of the single-linkage tree. With no gap the count is the "
-               "number of flows, and `unresolved`.",
-    .inputs = site_inputs(),
-    .params = site_params({
-        timestep(),
-        count("starts", 8, "Flows.", 2, 10'000),
-        count("steps", 60, "Steps of each flow."),
-        real("step_size", 0.5, "In units of σ_t². A flow halves it when a step would raise its energy."),
-        real("tolerance", 0.01, "Ends that differ by less than this, RMS over the coordinates, are one.", 1e-9),
-        real("gap_ratio", 2, "The least ratio between successive merge distances that is a gap.", 1),
-    }),
-    .output = "measurements",
-    .writes = "`raw/energies` and `raw/gradient_norms` [starts, steps + 1], `raw/ends` and `raw/merge_distances`.",
-    .quantities = {"basins"},
-    .cost = {.passes = 2, .times = {"starts", "steps"}},
-}, run);
+const Stage stage(
+    {
+        .name = "basins",
+        .summary =
+            "Step 9. Gradient flows on ½‖ε‖² from noised points. Their Tweedie-projected ends are "
+            "clustered at the largest gap of the single-linkage tree. With no gap the count is the "
+            "number of flows, and `unresolved`.",
+        .inputs = site_inputs(),
+        .params = site_params({
+            timestep(),
+            count("starts", 8, "Flows.", 2, 10'000),
+            count("steps", 60, "Steps of each flow."),
+            real("step_size", 0.5,
+                 "In units of σ_t². A flow halves it when a step would raise its energy."),
+            real("tolerance", 0.01,
+                 "Ends that differ by less than this, RMS over the coordinates, are one.", 1e-9),
+            real("gap_ratio", 2,
+                 "The least ratio between successive merge distances that is a gap.", 1),
+        }),
+        .output = "measurements",
+        .writes = "`raw/energies` and `raw/gradient_norms` [starts, steps + 1], `raw/ends` and "
+                  "`raw/merge_distances`.",
+        .quantities = {"basins"},
+        .cost = {.passes = 2, .times = {"starts", "steps"}},
+    },
+    run);
 
 }  // namespace
 }  // namespace dgprobe

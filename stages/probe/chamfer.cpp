@@ -9,27 +9,34 @@ namespace {
 void run(Context& context) {
   Site site(context, 0);
   const DdimOptions ancestral{.steps = site.denoiser.schedule().steps(), .eta = 1};
-  const Tensor decoded = site.shaped(ddim_sample(site.denoiser, site.draw_noise(1), ancestral, site.random.split("steps"),
-                                                 [&](double fraction) { context.progress(fraction); })[0]);
+  const Tensor decoded = site.shaped(
+      ddim_sample(site.denoiser, site.draw_noise(1), ancestral, site.random.split("steps"),
+                  [&](double fraction) { context.progress(fraction); })[0]);
   const Tensor apart = distances(site.point.x, decoded);
   const auto chamfer = [](const Tensor& d) {
     return Estimate{.value = (d.amin(0).mean() + d.amin(1).mean()).item<double>()};
   };
-  write_tensor(write_measurements(context, std::nullopt, {{"chamfer", chamfer(apart)}, {"chamfer_squared", chamfer(apart.square())}}),
+  write_tensor(write_measurements(
+                   context, std::nullopt,
+                   {{"chamfer", chamfer(apart)}, {"chamfer_squared", chamfer(apart.square())}}),
                "raw/decoded", decoded);
 }
 
-const Stage stage({
-    .name = "chamfer",
-    .summary = "Decodes a cloud's latent by ancestral sampling from N(0, I). `chamfer` adds the mean "
-               "nearest-neighbour distances in both directions, and `chamfer_squared` their mean squares.",
-    .inputs = {{.name = "model", .accepts = "train_luo_hu"}, each("points", "points")},
-    .params = site_params({}),
-    .output = "measurements",
-    .writes = "`raw/decoded`.",
-    .quantities = {"chamfer", "chamfer_squared"},
-    .cost = {.passes = 100},
-}, run);
+const Stage stage(
+    {
+        .name = "chamfer",
+        .summary =
+            "Decodes a cloud's latent by ancestral sampling from N(0, I). `chamfer` adds the mean "
+            "nearest-neighbour distances in both directions, and `chamfer_squared` their mean "
+            "squares.",
+        .inputs = {{.name = "model", .accepts = "train_luo_hu"}, each("points", "points")},
+        .params = site_params({}),
+        .output = "measurements",
+        .writes = "`raw/decoded`.",
+        .quantities = {"chamfer", "chamfer_squared"},
+        .cost = {.passes = 100},
+    },
+    run);
 
 }  // namespace
 }  // namespace dgprobe

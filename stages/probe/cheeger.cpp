@@ -10,16 +10,20 @@ namespace {
 
 void run(Context& context) {
   const Estimate peak = Measurements::read(context.input("kappa_max"))["kappa_max"];
-  write_measurements(context, std::nullopt, {{"cheeger", {.value = 2 / std::sqrt(peak.value), .status = reversed(peak.status)}}});
+  write_measurements(
+      context, std::nullopt,
+      {{"cheeger", {.value = 2 / std::sqrt(peak.value), .status = reversed(peak.status)}}});
 }
 
-const Stage stage({
-    .name = "cheeger",
-    .summary = "Step 8. 2/√κ_max, which the paper reads as a bound on the Cheeger constant.",
-    .inputs = {each("kappa_max", "kappa_max")},
-    .output = "measurements",
-    .quantities = {"cheeger"},
-}, run);
+const Stage stage(
+    {
+        .name = "cheeger",
+        .summary = "Step 8. 2/√κ_max, which the paper reads as a bound on the Cheeger constant.",
+        .inputs = {each("kappa_max", "kappa_max")},
+        .output = "measurements",
+        .quantities = {"cheeger"},
+    },
+    run);
 
 }  // namespace
 }  // namespace dgprobe

@@ -11,16 +11,20 @@ void run(Context& context) {
   const Estimate& largest = spectrum["sigma_max"];
   const Estimate& smallest = spectrum["sigma_min"];
   write_measurements(context, spectrum.t,
-      {{"kappa", {.value = largest.value / smallest.value, .status = combined(largest.status, reversed(smallest.status))}}});
+                     {{"kappa",
+                       {.value = largest.value / smallest.value,
+                        .status = combined(largest.status, reversed(smallest.status))}}});
 }
 
-const Stage stage({
-    .name = "kappa",
-    .summary = "Step 7. The condition number σ_max/σ_min, at the spectrum's timestep.",
-    .inputs = {each("spectrum", "spectrum")},
-    .output = "measurements",
-    .quantities = {"kappa"},
-}, run);
+const Stage stage(
+    {
+        .name = "kappa",
+        .summary = "Step 7. The condition number σ_max/σ_min, at the spectrum's timestep.",
+        .inputs = {each("spectrum", "spectrum")},
+        .output = "measurements",
+        .quantities = {"kappa"},
+    },
+    run);
 
 }  // namespace
 }  // namespace dgprobe

@@ -16,21 +16,24 @@ void run(Context& context) {
     timesteps.push_back(at_t.timestep());
     curve.push_back(kappa.value);
     // A bound anywhere on the grid may hide the peak.
-    peak = {.value = std::fmax(peak.value, kappa.value), .status = combined(peak.status, kappa.status)};
+    peak = {.value = std::fmax(peak.value, kappa.value),
+            .status = combined(peak.status, kappa.status)};
   }
   ArtifactWriter& artifact = write_measurements(context, std::nullopt, {{"kappa_max", peak}});
   artifact.write("raw/t", timesteps);
   artifact.write("raw/kappa", curve);
 }
 
-const Stage stage({
-    .name = "kappa_max",
-    .summary = "Step 7. The largest κ over a grid of timesteps.",
-    .inputs = {{.name = "kappa", .accepts = "kappa", .each = true, .many = true}},
-    .output = "measurements",
-    .writes = "`raw/t` and `raw/kappa`.",
-    .quantities = {"kappa_max"},
-}, run);
+const Stage stage(
+    {
+        .name = "kappa_max",
+        .summary = "Step 7. The largest κ over a grid of timesteps.",
+        .inputs = {{.name = "kappa", .accepts = "kappa", .each = true, .many = true}},
+        .output = "measurements",
+        .writes = "`raw/t` and `raw/kappa`.",
+        .quantities = {"kappa_max"},
+    },
+    run);
 
 }  // namespace
 }  // namespace dgprobe

@@ -34,20 +34,24 @@ void run(Context& context) {
   if (std::abs(clipped - theta.value) > kSlack) theta = kUnresolved;
   theta.value = clipped;
 
-  ArtifactWriter& artifact = write_measurements(context, flows.attribute<int64_t>("t"), {{"lojasiewicz", theta}});
+  ArtifactWriter& artifact =
+      write_measurements(context, flows.attribute<int64_t>("t"), {{"lojasiewicz", theta}});
   artifact.write("raw/slopes", slopes);
   artifact.write("raw/r_squared", r_squared);
 }
 
-const Stage stage({
-    .name = "lojasiewicz",
-    .summary = "Step 10. The slope of log‖∇E‖ against log(E − E*) over the middle half of each flow, "
-               "averaged and clipped to [0.5, 0.99]. A value that the clip moved is `unresolved`.",
-    .inputs = {each("basins", "basins")},
-    .output = "measurements",
-    .writes = "`raw/slopes`, unclipped, and `raw/r_squared`, for each flow.",
-    .quantities = {"lojasiewicz"},
-}, run);
+const Stage stage(
+    {
+        .name = "lojasiewicz",
+        .summary =
+            "Step 10. The slope of log‖∇E‖ against log(E − E*) over the middle half of each flow, "
+            "averaged and clipped to [0.5, 0.99]. A value that the clip moved is `unresolved`.",
+        .inputs = {each("basins", "basins")},
+        .output = "measurements",
+        .writes = "`raw/slopes`, unclipped, and `raw/r_squared`, for each flow.",
+        .quantities = {"lojasiewicz"},
+    },
+    run);
 
 }  // namespace
 }  // namespace dgprobe

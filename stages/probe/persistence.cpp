@@ -1,4 +1,5 @@
-// Step 12: the Rips diagrams of a batch X and of Tweedie(X), with a bootstrap band (Fasy et al., 2014).
+// Step 12: the Rips diagrams of a batch X and of Tweedie(X), with a bootstrap band (Fasy et al.,
+// 2014).
 
 #include "stages/lib/numerics/persistence.hpp"
 
@@ -28,11 +29,13 @@ Batch read_batch(const Context& context) {
     throw InputError("persistence takes a point cloud, or samples made with `together: true`");
   }
   if (point.x.size(0) > kMostPoints) {
-    throw InputError(fmt::format("persistence takes up to {} points, not {}", kMostPoints, point.x.size(0)));
+    throw InputError(
+        fmt::format("persistence takes up to {} points, not {}", kMostPoints, point.x.size(0)));
   }
   const Denoiser denoiser = model->denoiser(context, point);
   const int64_t t = context.integer("t");
-  const Tensor clean = denoiser.schedule().a(t) * point.x.view({is_cloud ? 1 : point.x.size(0), -1});
+  const Tensor clean =
+      denoiser.schedule().a(t) * point.x.view({is_cloud ? 1 : point.x.size(0), -1});
   return {.x = point.x, .projected = denoiser.project(clean, t).view_as(point.x)};
 }
 
@@ -50,25 +53,29 @@ void run(Context& context) {
   const Diagrams plain = diagrams_of(matrix, kTop);
   const Diagrams tweedie = diagrams_of(distance_matrix(batch.projected), kTop);
 
-  const auto resamples = bootstrap_resamples(matrix.size(0), context.integer("resamples"), stage_random(context).split(batch.x));
+  const auto resamples = bootstrap_resamples(matrix.size(0), context.integer("resamples"),
+                                             stage_random(context).split(batch.x));
   const std::vector<double> spread = bottleneck_spread(matrix, plain, resamples, kTop);
   const double band = 2 * quantile(spread, context.real("level"));
   // Resampling barely moves a diagram, so that band passes noise. Stability makes this one valid.
   const double safe_band = 2 * quantile(hausdorff_spread(matrix, resamples), context.real("level"));
 
-  const std::array<std::pair<std::string, const Diagrams*>, 2> named{{{"", &plain}, {"tweedie_", &tweedie}}};
+  const std::array<std::pair<std::string, const Diagrams*>, 2> named{
+      {{"", &plain}, {"tweedie_", &tweedie}}};
   std::vector<Measurements::Row> rows{{"band", {.value = band}}};
   for (const auto& [prefix, diagrams] : named) {
     for (size_t k = 0; k <= kTop; ++k) {
       const int64_t features = count_features(diagrams->at(k), band);
       rows.push_back({fmt::format("{}betti_{}", prefix, k),
-                      {.value = static_cast<double>(features), .status = ok_if(features == count_features(diagrams->at(k), safe_band))}});
+                      {.value = static_cast<double>(features),
+                       .status = ok_if(features == count_features(diagrams->at(k), safe_band))}});
     }
   }
   ArtifactWriter& artifact = write_measurements(context, context.integer("t"), rows);
   for (const auto& [prefix, diagrams] : named) {
     for (size_t k = 0; k <= kTop; ++k) {
-      write_tensor(artifact, fmt::format("raw/{}diagram_{}", prefix, k), to_tensor(diagrams->at(k)));
+      write_tensor(artifact, fmt::format("raw/{}diagram_{}", prefix, k),
+                   to_tensor(diagrams->at(k)));
     }
   }
   write_tensor(artifact, "raw/x", batch.x);
@@ -76,23 +83,30 @@ void run(Context& context) {
   artifact.write("raw/resample_distances", spread);
 }
 
-const Stage stage({
-    .name = "persistence",
-    .summary = "Step 12. Betti numbers of a cloud or a batch of samples, and of its Tweedie projection: the "
-               "features that outlast the band. A count is `unresolved` unless the wider band from "
-               "Hausdorff distances gives the same one.",
-    .inputs = site_inputs(),
-    .params = site_params({
-        timestep("t", "The timestep of the projection."),
-        count("resamples", 30, "Bootstrap resamples."),
-        real("level", 0.9, "The band is twice this quantile of the bottleneck distance to a resample.", 0, 1),
-    }),
-    .output = "measurements",
-    .writes = "`raw/x` and `raw/diagram_0` to `2` as [birth, death] rows, the same with `tweedie_` before "
-              "them, and `raw/resample_distances`.",
-    .quantities = {"band", "betti_0", "betti_1", "betti_2", "tweedie_betti_0", "tweedie_betti_1", "tweedie_betti_2"},
-    .cost = {.passes = 10, .times = {"resamples"}},
-}, run);
+const Stage stage(
+    {
+        .name = "persistence",
+        .summary =
+            "Step 12. Betti numbers of a cloud or a batch of samples, and of its Tweedie "
+            "projection: the "
+            "features that outlast the band. A count is `unresolved` unless the wider band from "
+            "Hausdorff distances gives the same one.",
+        .inputs = site_inputs(),
+        .params = site_params({
+            timestep("t", "The timestep of the projection."),
+            count("resamples", 30, "Bootstrap resamples."),
+            real("level", 0.9,
+                 "The band is twice this quantile of the bottleneck distance to a resample.", 0, 1),
+        }),
+        .output = "measurements",
+        .writes = "`raw/x` and `raw/diagram_0` to `2` as [birth, death] rows, the same with "
+                  "`tweedie_` before "
+                  "them, and `raw/resample_distances`.",
+        .quantities = {"band", "betti_0", "betti_1", "betti_2", "tweedie_betti_0",
+                       "tweedie_betti_1", "tweedie_betti_2"},
+        .cost = {.passes = 10, .times = {"resamples"}},
+    },
+    run);
 
 }  // namespace
 }  // namespace dgprobe

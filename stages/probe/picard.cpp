@@ -26,35 +26,44 @@ void run(Context& context) {
 
   const Tensor previous = site.image(t - 1).to(at::kDouble);
   const auto g = [&](const Tensor& x) {
-    return schedule.a(t) / schedule.a(t - 1) * previous + schedule.inversion_weight(t) * site.denoiser.noise(x, t);
+    return schedule.a(t) / schedule.a(t - 1) * previous +
+           schedule.inversion_weight(t) * site.denoiser.noise(x, t);
   };
-  const FixedPointOptions options{.tolerance = context.real("tolerance"), .max_evaluations = context.integer("max_iterations")};
+  const FixedPointOptions options{.tolerance = context.real("tolerance"),
+                                  .max_evaluations = context.integer("max_iterations")};
   const FixedPoint solution = picard(g, previous, options);
 
   const double r0 = solution.residuals.front();
-  const Estimate iterations{.value = static_cast<double>(solution.residuals.size()), .status = status_of(solution.stop)};
-  ArtifactWriter& artifact = write_measurements(context, t,
-      {{"r0", {.value = r0}}, {"picard_iters", iterations}, {"picard_predicted", predicted_count(contraction["rho"], r0, options.tolerance)}});
+  const Estimate iterations{.value = static_cast<double>(solution.residuals.size()),
+                            .status = status_of(solution.stop)};
+  ArtifactWriter& artifact = write_measurements(
+      context, t,
+      {{"r0", {.value = r0}},
+       {"picard_iters", iterations},
+       {"picard_predicted", predicted_count(contraction["rho"], r0, options.tolerance)}});
   artifact.write("raw/residuals", solution.residuals);
   write_tensor(artifact, "raw/start", site.shaped(previous[0]));
   write_tensor(artifact, "raw/end", site.shaped(solution.x[0]));
 }
 
-const Stage stage({
-    .name = "picard",
-    .summary = "Step 3. Inverts one DDIM step by Picard iteration from x₀'s image at t − 1, where t is "
-               "ρ's timestep, and predicts the count from ρ. There is no prediction if ρ ≥ 1.",
-    .inputs = {model_input(), each("points", "points"), each("rho", "rho")},
-    .params = site_params({
-        at_param(),
-        real("tolerance", 1e-4, "On ‖x − g(x)‖₂.", 1e-12),
-        count("max_iterations", 200, "A count that reaches this is a lower bound."),
-    }),
-    .output = "measurements",
-    .writes = "`raw/residuals` for each evaluation of g, `raw/start` and `raw/end`.",
-    .quantities = {"r0", "picard_iters", "picard_predicted"},
-    .cost = {.passes = 8},
-}, run);
+const Stage stage(
+    {
+        .name = "picard",
+        .summary = "Step 3. Inverts one DDIM step by Picard iteration from x₀'s image at t − 1, "
+                   "where t is "
+                   "ρ's timestep, and predicts the count from ρ. There is no prediction if ρ ≥ 1.",
+        .inputs = {model_input(), each("points", "points"), each("rho", "rho")},
+        .params = site_params({
+            at_param(),
+            real("tolerance", 1e-4, "On ‖x − g(x)‖₂.", 1e-12),
+            count("max_iterations", 200, "A count that reaches this is a lower bound."),
+        }),
+        .output = "measurements",
+        .writes = "`raw/residuals` for each evaluation of g, `raw/start` and `raw/end`.",
+        .quantities = {"r0", "picard_iters", "picard_predicted"},
+        .cost = {.passes = 8},
+    },
+    run);
 
 }  // namespace
 }  // namespace dgprobe

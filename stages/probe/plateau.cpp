@@ -12,19 +12,22 @@ void run(Context& context) {
     const Tensor predicted = site.denoiser.noise(site.noised(site.draw_noise(count)), site.t);
     return to_vector(row_dots(predicted, predicted));
   });
-  write_measurements(context, site.t, {{"plateau", sample_mean(squares)}}).write("raw/samples", squares);
+  write_measurements(context, site.t, {{"plateau", sample_mean(squares)}})
+      .write("raw/samples", squares);
 }
 
-const Stage stage({
-    .name = "plateau",
-    .summary = "Step 11. The mean of ‖ε‖² over noised points, which tends to D − d.",
-    .inputs = site_inputs(),
-    .params = site_params({timestep(), count("samples", 16, "Noised points.", 2)}),
-    .output = "measurements",
-    .writes = "`raw/samples`.",
-    .quantities = {"plateau"},
-    .cost = {.times = {"samples"}},
-}, run);
+const Stage stage(
+    {
+        .name = "plateau",
+        .summary = "Step 11. The mean of ‖ε‖² over noised points, which tends to D − d.",
+        .inputs = site_inputs(),
+        .params = site_params({timestep(), count("samples", 16, "Noised points.", 2)}),
+        .output = "measurements",
+        .writes = "`raw/samples`.",
+        .quantities = {"plateau"},
+        .cost = {.times = {"samples"}},
+    },
+    run);
 
 }  // namespace
 }  // namespace dgprobe

@@ -10,17 +10,23 @@ namespace {
 void run(Context& context) {
   const Measurements spectrum = Measurements::read(context.input("spectrum"));
   const Estimate& sigma_max = spectrum["sigma_max"];
-  const double weight = ModelFile::read_schedule(context.input("model").open()).inversion_weight(spectrum.timestep());
-  write_measurements(context, spectrum.t, {{"rho", {.value = std::abs(weight) * sigma_max.value, .status = sigma_max.status}}});
+  const double weight =
+      ModelFile::read_schedule(context.input("model").open()).inversion_weight(spectrum.timestep());
+  write_measurements(
+      context, spectrum.t,
+      {{"rho", {.value = std::abs(weight) * sigma_max.value, .status = sigma_max.status}}});
 }
 
-const Stage stage({
-    .name = "rho",
-    .summary = "Step 2. The contraction rate ρ = |B_t|·σ_max of one inverted DDIM step, at the spectrum's timestep.",
-    .inputs = {model_input(), each("spectrum", "spectrum")},
-    .output = "measurements",
-    .quantities = {"rho"},
-}, run);
+const Stage stage(
+    {
+        .name = "rho",
+        .summary = "Step 2. The contraction rate ρ = |B_t|·σ_max of one inverted DDIM step, at the "
+                   "spectrum's timestep.",
+        .inputs = {model_input(), each("spectrum", "spectrum")},
+        .output = "measurements",
+        .quantities = {"rho"},
+    },
+    run);
 
 }  // namespace
 }  // namespace dgprobe

@@ -13,19 +13,23 @@ void run(Context& context) {
     const Tensor error = site.denoiser.noise(site.noised(noise), site.t) - noise;
     return to_vector(row_dots(error, error));
   });
-  write_measurements(context, site.t, {{"lid_yeats", sample_mean(losses)}}).write("raw/samples", losses);
+  write_measurements(context, site.t, {{"lid_yeats", sample_mean(losses)}})
+      .write("raw/samples", losses);
 }
 
-const Stage stage({
-    .name = "yeats",
-    .summary = "Steps 5 and 6. The mean of ‖ε(x̃, t) − n‖² over noised points x̃ = a_t·x₀ + σ_t·n.",
-    .inputs = site_inputs(),
-    .params = site_params({timestep(), count("samples", 16, "Noised points.", 2)}),
-    .output = "measurements",
-    .writes = "`raw/samples`.",
-    .quantities = {"lid_yeats"},
-    .cost = {.times = {"samples"}},
-}, run);
+const Stage stage(
+    {
+        .name = "yeats",
+        .summary =
+            "Steps 5 and 6. The mean of ‖ε(x̃, t) − n‖² over noised points x̃ = a_t·x₀ + σ_t·n.",
+        .inputs = site_inputs(),
+        .params = site_params({timestep(), count("samples", 16, "Noised points.", 2)}),
+        .output = "measurements",
+        .writes = "`raw/samples`.",
+        .quantities = {"lid_yeats"},
+        .cost = {.times = {"samples"}},
+    },
+    run);
 
 }  // namespace
 }  // namespace dgprobe

@@ -20,9 +20,11 @@ TextTable to_table(const std::vector<ReportRow>& rows) {
   TextTable table{{"point", "t", "quantity", "value", "stderr", "status"}};
   table.front().insert(table.front().end(), axes.begin(), axes.end());
   for (const ReportRow& row : rows) {
-    table.push_back({row.point, row.t ? std::to_string(*row.t) : "", row.quantity, exact_text(row.estimate.value),
-                     exact_text(row.estimate.standard_error), std::string(name_of(row.estimate.status))});
-    for (const std::string& axis : axes) table.back().push_back(pipeline::to_plain(row.grid.value(axis, Json(""))));
+    table.push_back({row.point, row.t ? std::to_string(*row.t) : "", row.quantity,
+                     exact_text(row.estimate.value), exact_text(row.estimate.standard_error),
+                     std::string(name_of(row.estimate.status))});
+    for (const std::string& axis : axes)
+      table.back().push_back(pipeline::to_plain(row.grid.value(axis, Json(""))));
   }
   return table;
 }
@@ -51,7 +53,8 @@ void copy_raw_data(ArtifactWriter& file, const Context& context) {
     if (!source.has("raw")) continue;
     Json grid = item.grid;
     if (source.has_attribute("t")) grid["t"] = source.attribute<int64_t>("t");
-    std::string group = fmt::format("points/{}/{}", pipeline::path_component(item.label), item.stage);
+    std::string group =
+        fmt::format("points/{}/{}", pipeline::path_component(item.label), item.stage);
     if (!grid.empty()) group += "/" + pipeline::path_component(pipeline::to_coordinates(grid));
     if (const int use = ++uses[group]; use > 1) group += fmt::format("#{}", use);
     file.copy(source, "raw", group);
@@ -72,17 +75,27 @@ void run(Context& context) {
   if (context.boolean("summary")) context.print(summarise(rows));
 }
 
-const Stage stage({
-    .name = "report",
-    .summary = "Step 13. Gathers measurements and their raw data.",
-    .inputs = {rows_input()},
-    .params = {
-        {.name = "quantities", .type = Type::text, .fallback = Json::array(), .doc = "Keep only these rows; all if empty.", .list = true},
-        {.name = "summary", .type = Type::boolean, .fallback = true, .doc = "Print the first few points."},
+const Stage stage(
+    {
+        .name = "report",
+        .summary = "Step 13. Gathers measurements and their raw data.",
+        .inputs = {rows_input()},
+        .params =
+            {
+                {.name = "quantities",
+                 .type = Type::text,
+                 .fallback = Json::array(),
+                 .doc = "Keep only these rows; all if empty.",
+                 .list = true},
+                {.name = "summary",
+                 .type = Type::boolean,
+                 .fallback = true,
+                 .doc = "Print the first few points."},
+            },
+        .output = "files",
+        .writes = "`report.csv` and `report.h5`.",
     },
-    .output = "files",
-    .writes = "`report.csv` and `report.h5`.",
-}, run);
+    run);
 
 }  // namespace
 }  // namespace dgprobe

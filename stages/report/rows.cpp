@@ -17,10 +17,16 @@ std::vector<ReportRow> read_rows(const Context& context) {
     grid.erase("t");
     const Measurements measurements = Measurements::read(item);
     for (const auto& [quantity, estimate] : measurements.rows) {
-      rows.push_back({.point = item.label, .t = measurements.t, .quantity = quantity, .estimate = estimate, .grid = grid});
+      rows.push_back({.point = item.label,
+                      .t = measurements.t,
+                      .quantity = quantity,
+                      .estimate = estimate,
+                      .grid = grid});
     }
   }
-  std::ranges::stable_sort(rows, {}, [&](const ReportRow& row) { return std::tie(position.at(row.point), row.quantity, row.t); });
+  std::ranges::stable_sort(rows, {}, [&](const ReportRow& row) {
+    return std::tie(position.at(row.point), row.quantity, row.t);
+  });
   return rows;
 }
 

@@ -26,7 +26,8 @@ std::string summarise(const std::vector<ReportRow>& rows) {
   size_t points = 0;
   for (size_t i = 0; i < rows.size(); ++i) {
     const ReportRow& row = rows[i];
-    if ((i == 0 || row.point != rows[i - 1].point) && ++points <= kMostPoints) header.push_back(row.point);
+    if ((i == 0 || row.point != rows[i - 1].point) && ++points <= kMostPoints)
+      header.push_back(row.point);
     if (points > kMostPoints) continue;
     const std::string grid = pipeline::to_coordinates(row.grid);
     const std::string name = grid.empty() ? row.quantity : row.quantity + "[" + grid + "]";
@@ -39,8 +40,10 @@ std::string summarise(const std::vector<ReportRow>& rows) {
   TextTable table{header};
   for (const auto& [key, line] : lines) table.push_back(line);
   std::string text = to_columns(table);
-  if (points > kMostPoints) text += fmt::format("{} more points are in report.csv.\n", points - kMostPoints);
-  return text + "± is a standard error. ≥ and ≤ mark bounds, and ? what the method could not resolve.\n";
+  if (points > kMostPoints)
+    text += fmt::format("{} more points are in report.csv.\n", points - kMostPoints);
+  return text +
+         "± is a standard error. ≥ and ≤ mark bounds, and ? what the method could not resolve.\n";
 }
 
 }  // namespace dgprobe

@@ -44,8 +44,10 @@ std::vector<ShapeClass> read_classes(const Context& context) {
     const auto name = cloud.attribute<std::string>("class");
     if (classes.empty() || classes.back().name != name) {
       const auto betti = cloud.read<int64_t>("betti");
-      classes.push_back({.name = name, .true_dim = cloud.attribute<int64_t>("true_dim"),
-                         .betti_sum = std::reduce(betti.begin(), betti.end()), .clouds = {}});
+      classes.push_back({.name = name,
+                         .true_dim = cloud.attribute<int64_t>("true_dim"),
+                         .betti_sum = std::reduce(betti.begin(), betti.end()),
+                         .clouds = {}});
     }
     classes.back().clouds[item.label] = cloud.shape("x").front();
   }
@@ -58,7 +60,8 @@ struct Cell {
   double most = kNone;
 };
 
-Cell summarise(const Context& context, const std::vector<ReportRow>& rows, const ShapeClass& shape, const Column& column) {
+Cell summarise(const Context& context, const std::vector<ReportRow>& rows, const ShapeClass& shape,
+               const Column& column) {
   Cell cell;
   std::vector<double> values;
   for (const ReportRow& row : rows) {
@@ -66,11 +69,13 @@ Cell summarise(const Context& context, const std::vector<ReportRow>& rows, const
         (column.timestep != nullptr && row.t != context.integer(column.timestep))) {
       continue;
     }
-    values.push_back(row.estimate.value / static_cast<double>(column.per_point ? shape.clouds.at(row.point) : 1));
+    values.push_back(row.estimate.value /
+                     static_cast<double>(column.per_point ? shape.clouds.at(row.point) : 1));
     cell.median.status = combined(cell.median.status, row.estimate.status);
   }
   if (values.size() != shape.clouds.size()) {
-    throw InputError(fmt::format("Table 2 needs one '{}' for each cloud, at its timestep", column.quantity));
+    throw InputError(
+        fmt::format("Table 2 needs one '{}' for each cloud, at its timestep", column.quantity));
   }
   if (std::ranges::any_of(values, [](double value) { return std::isnan(value); })) return cell;
   cell.median.value = median(values);
@@ -105,7 +110,8 @@ void run(Context& context) {
   TextTable details{{"class", "quantity", "median", "min", "max", "status", "published"}};
   for (const ShapeClass& shape : read_classes(context)) {
     for (TextTable* table : {&exact, &rounded, &beside}) {
-      table->push_back({shape.name, std::to_string(shape.true_dim), std::to_string(shape.betti_sum)});
+      table->push_back(
+          {shape.name, std::to_string(shape.true_dim), std::to_string(shape.betti_sum)});
     }
     for (const Column& column : kMeasured) {
       const Cell cell = summarise(context, rows, shape, column);
@@ -113,13 +119,15 @@ void run(Context& context) {
       exact.back().push_back(exact_text(cell.median.value));
       rounded.back().push_back(marked_text(cell.median));
       beside.back().push_back(fmt::format("{} ({})", marked_text(cell.median), paper));
-      details.push_back({shape.name, column.quantity, exact_text(cell.median.value), exact_text(cell.least),
-                         exact_text(cell.most), std::string(name_of(cell.median.status)), paper});
+      details.push_back({shape.name, column.quantity, exact_text(cell.median.value),
+                         exact_text(cell.least), exact_text(cell.most),
+                         std::string(name_of(cell.median.status)), paper});
     }
   }
 
-  const std::string key = "Medians over each class's clouds; lid_flipd is per 3-D point. ? marks a cell with an "
-                          "unresolved cloud: FLIPD above 3, or flows that did not merge.\n";
+  const std::string key =
+      "Medians over each class's clouds; lid_flipd is per 3-D point. ? marks a cell with an "
+      "unresolved cloud: FLIPD above 3, or flows that did not merge.\n";
   pipeline::write_file(context.output_file("table2.csv"), to_csv(exact));
   pipeline::write_file(context.output_file("table2.md"), to_markdown(rounded) + "\n" + key);
   pipeline::write_file(context.output_file("table2.tex"), "% " + key + to_latex(rounded));
@@ -127,18 +135,23 @@ void run(Context& context) {
   context.print("Table 2: ours (published)\n" + to_columns(beside) + key);
 }
 
-const Stage stage({
-    .name = "table2",
-    .summary = "The paper's Table 2, with the median over each class's clouds. It prints the published values beside ours.",
-    .inputs = {{.name = "clouds", .accepts = "shapes"}, rows_input()},
-    .params = {
-        count("t", 4, "The timestep of ρ, α̂, FLIPD and the basins.", 0),
-        count("plateau_t", 2, "The timestep of the plateau.", 0),
-        {.name = "published", .type = Type::file, .doc = "The paper's figures."},
+const Stage stage(
+    {
+        .name = "table2",
+        .summary = "The paper's Table 2, with the median over each class's clouds. It prints the "
+                   "published values beside ours.",
+        .inputs = {{.name = "clouds", .accepts = "shapes"}, rows_input()},
+        .params =
+            {
+                count("t", 4, "The timestep of ρ, α̂, FLIPD and the basins.", 0),
+                count("plateau_t", 2, "The timestep of the plateau.", 0),
+                {.name = "published", .type = Type::file, .doc = "The paper's figures."},
+            },
+        .output = "files",
+        .writes = "`table2.csv`, `.md` and `.tex`, and `table2_details.csv` with each cell's "
+                  "range, status and published value.",
     },
-    .output = "files",
-    .writes = "`table2.csv`, `.md` and `.tex`, and `table2_details.csv` with each cell's range, status and published value.",
-}, run);
+    run);
 
 }  // namespace
 }  // namespace dgprobe

@@ -15,7 +15,8 @@ using Replacements = std::map<std::string_view, std::string_view>;
 std::string replaced(std::string_view text, const Replacements& replacements) {
   std::string result;
   while (!text.empty()) {
-    const auto match = std::ranges::find_if(replacements, [&](const auto& pair) { return text.starts_with(pair.first); });
+    const auto match = std::ranges::find_if(
+        replacements, [&](const auto& pair) { return text.starts_with(pair.first); });
     result += match == replacements.end() ? text.substr(0, 1) : match->second;
     text.remove_prefix(match == replacements.end() ? 1 : match->first.size());
   }
@@ -23,7 +24,8 @@ std::string replaced(std::string_view text, const Replacements& replacements) {
 }
 
 template <class Escape>
-std::string joined(std::vector<std::string> cells, std::string_view separator, const Escape& escape) {
+std::string joined(std::vector<std::string> cells, std::string_view separator,
+                   const Escape& escape) {
   for (std::string& cell : cells) cell = escape(cell);
   return fmt::format("{}", fmt::join(cells, separator));
 }
@@ -40,17 +42,29 @@ std::string csv_cell(std::string cell) {
 }
 
 std::string markdown_cell(const std::string& cell) {
-  static const Replacements kEscapes{{"|", "\\|"}, {"\\", "\\\\"}, {"*", "\\*"}, {"`", "\\`"}, {"[", "\\["},
-                                     {"<", "&lt;"}, {"&", "&amp;"}, {"\n", " "}};
+  static const Replacements kEscapes{{"|", "\\|"}, {"\\", "\\\\"}, {"*", "\\*"},   {"`", "\\`"},
+                                     {"[", "\\["}, {"<", "&lt;"},  {"&", "&amp;"}, {"\n", " "}};
   return replaced(cell, kEscapes);
 }
 
 std::string latex_cell(const std::string& cell) {
-  static const Replacements kEscapes{
-      {"\\", "\\textbackslash{}"}, {"~", "\\textasciitilde{}"}, {"^", "\\textasciicircum{}"},
-      {"<", "\\textless{}"}, {">", "\\textgreater{}"}, {"|", "\\textbar{}"}, {"&", "\\&"}, {"%", "\\%"},
-      {"$", "\\$"}, {"#", "\\#"}, {"_", "\\_"}, {"{", "\\{"}, {"}", "\\}"}, {"[", "{[}"},
-      {"≥", "$\\geq$"}, {"≤", "$\\leq$"}, {"\n", " "}};
+  static const Replacements kEscapes{{"\\", "\\textbackslash{}"},
+                                     {"~", "\\textasciitilde{}"},
+                                     {"^", "\\textasciicircum{}"},
+                                     {"<", "\\textless{}"},
+                                     {">", "\\textgreater{}"},
+                                     {"|", "\\textbar{}"},
+                                     {"&", "\\&"},
+                                     {"%", "\\%"},
+                                     {"$", "\\$"},
+                                     {"#", "\\#"},
+                                     {"_", "\\_"},
+                                     {"{", "\\{"},
+                                     {"}", "\\}"},
+                                     {"[", "{[}"},
+                                     {"≥", "$\\geq$"},
+                                     {"≤", "$\\leq$"},
+                                     {"\n", " "}};
   return replaced(cell, kEscapes);
 }
 
@@ -61,7 +75,8 @@ std::string terminal_cell(std::string cell) {
 }
 
 size_t characters(const std::string& text) {
-  return static_cast<size_t>(std::ranges::count_if(text, [](unsigned char c) { return (c & 0xc0U) != 0x80; }));
+  return static_cast<size_t>(
+      std::ranges::count_if(text, [](unsigned char c) { return (c & 0xc0U) != 0x80; }));
 }
 
 }  // namespace
@@ -76,13 +91,16 @@ std::string to_markdown(const TextTable& table) {
   std::string text;
   for (const auto& row : table) {
     text += "| " + joined(row, " | ", markdown_cell) + " |\n";
-    if (&row == &table.front()) text += fmt::format("|---|{}\n", fmt::join(std::vector<std::string>(row.size() - 1, "--:|"), ""));
+    if (&row == &table.front())
+      text +=
+          fmt::format("|---|{}\n", fmt::join(std::vector<std::string>(row.size() - 1, "--:|"), ""));
   }
   return text;
 }
 
 std::string to_latex(const TextTable& table) {
-  std::string text = fmt::format("\\begin{{tabular}}{{l{}}}\n\\hline\n", std::string(table.front().size() - 1, 'r'));
+  std::string text = fmt::format("\\begin{{tabular}}{{l{}}}\n\\hline\n",
+                                 std::string(table.front().size() - 1, 'r'));
   for (const auto& row : table) {
     text += joined(row, " & ", latex_cell) + " \\\\\n";
     if (&row == &table.front()) text += "\\hline\n";

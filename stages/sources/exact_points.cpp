@@ -18,14 +18,16 @@ void run(Context& context) {
   }
 }
 
-const Stage stage({
-    .name = "exact_points",
-    .summary = "Draws points from an exact model's data, from each flat in turn.",
-    .inputs = {{.name = "model", .accepts = "exact_model"}},
-    .params = seeded({count("count", 1, "Points to draw.", 1, 100'000)}),
-    .output = "points",
-    .writes = "`x`, with the attribute `true_dim`.",
-}, run, inspect);
+const Stage stage(
+    {
+        .name = "exact_points",
+        .summary = "Draws points from an exact model's data, from each flat in turn.",
+        .inputs = {{.name = "model", .accepts = "exact_model"}},
+        .params = seeded({count("count", 1, "Points to draw.", 1, 100'000)}),
+        .output = "points",
+        .writes = "`x`, with the attribute `true_dim`.",
+    },
+    run, inspect);
 
 }  // namespace
 }  // namespace dgprobe

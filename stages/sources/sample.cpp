@@ -20,12 +20,14 @@ void run(Context& context) {
   const auto model = Model::of(context);
   const Denoiser denoiser = model->denoiser(context, {});
   Random random = stage_random(context);
-  const Tensor start = random.normal(context.integer("count"), c10::multiply_integers(model->shape));
-  const DdimOptions options{.steps = std::min(context.integer("steps"), denoiser.schedule().steps()),
-                            .clip = model->scheduler.clip};
+  const Tensor start =
+      random.normal(context.integer("count"), c10::multiply_integers(model->shape));
+  const DdimOptions options{
+      .steps = std::min(context.integer("steps"), denoiser.schedule().steps()),
+      .clip = model->scheduler.clip};
   const Tensor samples = ddim_sample(denoiser, start, options, random, [&](double fraction) {
-    context.progress(fraction);
-  }).unflatten(1, model->shape);
+                           context.progress(fraction);
+                         }).unflatten(1, model->shape);
 
   if (context.boolean("together")) {
     write_tensor(context.output("samples"), "x", samples);
@@ -38,20 +40,26 @@ void run(Context& context) {
   }
 }
 
-const Stage stage({
-    .name = "sample",
-    .summary = "Generates points by DDIM over diffusers' `leading` timesteps, clipping if the scheduler says so.",
-    .inputs = {model_input()},
-    .params = seeded({
-        count("count", 1, "Points to generate.", 1, 10'000),
-        count("steps", 50, "DDIM steps, or every timestep if the schedule has fewer."),
-        {.name = "together", .type = Type::boolean, .fallback = false, .doc = "Give one batch, for `persistence`, instead of separate points."},
-        guidance_param(),
-    }),
-    .output = "points",
-    .writes = "`x`, and for separate points `raw/start`, the noise that each came from.",
-    .cost = {.times = {"count", "steps"}},
-}, run, inspect);
+const Stage stage(
+    {
+        .name = "sample",
+        .summary = "Generates points by DDIM over diffusers' `leading` timesteps, clipping if the "
+                   "scheduler says so.",
+        .inputs = {model_input()},
+        .params = seeded({
+            count("count", 1, "Points to generate.", 1, 10'000),
+            count("steps", 50, "DDIM steps, or every timestep if the schedule has fewer."),
+            {.name = "together",
+             .type = Type::boolean,
+             .fallback = false,
+             .doc = "Give one batch, for `persistence`, instead of separate points."},
+            guidance_param(),
+        }),
+        .output = "points",
+        .writes = "`x`, and for separate points `raw/start`, the noise that each came from.",
+        .cost = {.times = {"count", "steps"}},
+    },
+    run, inspect);
 
 }  // namespace
 }  // namespace dgprobe

@@ -41,17 +41,25 @@ void run(Context& context) {
   }
 }
 
-const Stage stage({
-    .name = "shapes",
-    .summary = "Point clouds on a sphere, a torus, a Swiss roll, a trefoil knot and two spheres.",
-    .params = seeded({
-        {.name = "classes", .type = Type::text, .fallback = shape_names(), .doc = "Which shapes.", .list = true, .choices = shape_names()},
-        count("clouds", 4, "Clouds of each class.", 1, 10'000),
-        count("points", 128, "Points in each cloud.", 1, 100'000),
-    }),
-    .output = "points",
-    .writes = "`x` [points, 3] and `betti`, with the attributes `class` and `true_dim`.",
-}, run, inspect);
+const Stage stage(
+    {
+        .name = "shapes",
+        .summary =
+            "Point clouds on a sphere, a torus, a Swiss roll, a trefoil knot and two spheres.",
+        .params = seeded({
+            {.name = "classes",
+             .type = Type::text,
+             .fallback = shape_names(),
+             .doc = "Which shapes.",
+             .list = true,
+             .choices = shape_names()},
+            count("clouds", 4, "Clouds of each class.", 1, 10'000),
+            count("points", 128, "Points in each cloud.", 1, 100'000),
+        }),
+        .output = "points",
+        .writes = "`x` [points, 3] and `betti`, with the attributes `class` and `true_dim`.",
+    },
+    run, inspect);
 
 }  // namespace
 }  // namespace dgprobe

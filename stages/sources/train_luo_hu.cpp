@@ -9,7 +9,8 @@ namespace {
 const std::vector<int64_t> kCloudShape{-1, 3};
 
 Schedule schedule_of(const Context& context) {
-  return Schedule::linear(context.integer("timesteps"), context.real("beta_first"), context.real("beta_last"));
+  return Schedule::linear(context.integer("timesteps"), context.real("beta_first"),
+                          context.real("beta_last"));
 }
 
 Json inspect(const Context& context) {
@@ -32,8 +33,10 @@ void run(Context& context) {
   const int64_t batch = context.integer("batch");
   const int64_t batches = clouds.size(0) / batch;
   const auto loss = [&](int64_t step) {
-    const Tensor order = stage_random(context).split("order").split(step / batches).permutation(clouds.size(0));
-    const Tensor x0 = clouds.index_select(0, order.narrow(0, step % batches * batch, batch).to(device));
+    const Tensor order =
+        stage_random(context).split("order").split(step / batches).permutation(clouds.size(0));
+    const Tensor x0 =
+        clouds.index_select(0, order.narrow(0, step % batches * batch, batch).to(device));
     Random random = stage_random(context).split("noise").split(step);
     const Tensor t = random.integers(batch, schedule.steps()).to(device);
     const Tensor noise = random.normal(batch, x0[0].numel()).to(device);
@@ -42,37 +45,46 @@ void run(Context& context) {
     const Tensor z = model.encode(x0, /*training=*/true);
     return at::mse_loss(model.predict(add_noise(schedule, x0.flatten(1), noise, t), t, z), noise);
   };
-  const std::vector<double> losses =
-      train(weights.trainable(), loss,
-            {.steps = context.integer("epochs") * batches,
-             .learning_rate = context.real("learning_rate"),
-             .max_gradient_norm = context.real("max_gradient_norm")},
-            [&](double fraction) { context.progress(fraction); });
+  const std::vector<double> losses = train(weights.trainable(), loss,
+                                           {.steps = context.integer("epochs") * batches,
+                                            .learning_rate = context.real("learning_rate"),
+                                            .max_gradient_norm = context.real("max_gradient_norm")},
+                                           [&](double fraction) { context.progress(fraction); });
 
   ArtifactWriter& artifact = context.output();
-  ModelFile{.architecture = "luo_hu", .config = "{}", .shape = kCloudShape, .scheduler = {.schedule = schedule}, .weights = weights.tensors()}
+  ModelFile{.architecture = "luo_hu",
+            .config = "{}",
+            .shape = kCloudShape,
+            .scheduler = {.schedule = schedule},
+            .weights = weights.tensors()}
       .write(artifact);
   artifact.write("raw/loss", losses);
 }
 
-const Stage stage({
-    .name = "train_luo_hu",
-    .summary = "Trains Luo and Hu's point-cloud encoder and denoiser. It takes one thread whatever "
-               "`-j` is, which fixes the order of its sums.",
-    .inputs = {{.name = "clouds", .accepts = "shapes"}},
-    .params = seeded({
-        count("epochs", 50, "Passes over the clouds, in a fresh order each; a last partial batch is left out.", 0),
-        count("batch", 16, "Clouds in each step.", 2),
-        real("learning_rate", 2e-3, "Adam's."),
-        real("max_gradient_norm", 10, "Longer gradients are scaled down to this.", 1e-6),
-        count("timesteps", 100, "T."),
-        real("beta_first", 1e-4, "β at t = 0.", 0, 1),
-        real("beta_last", 0.02, "β at t = T − 1.", 0, 1),
-    }),
-    .output = "model",
-    .writes = "`weights`, `betas`, and `raw/loss` for each step.",
-    .cost = {.passes = 2000, .times = {"epochs"}},
-}, run, inspect);
+const Stage stage(
+    {
+        .name = "train_luo_hu",
+        .summary =
+            "Trains Luo and Hu's point-cloud encoder and denoiser. It takes one thread whatever "
+            "`-j` is, which fixes the order of its sums.",
+        .inputs = {{.name = "clouds", .accepts = "shapes"}},
+        .params = seeded({
+            count(
+                "epochs", 50,
+                "Passes over the clouds, in a fresh order each; a last partial batch is left out.",
+                0),
+            count("batch", 16, "Clouds in each step.", 2),
+            real("learning_rate", 2e-3, "Adam's."),
+            real("max_gradient_norm", 10, "Longer gradients are scaled down to this.", 1e-6),
+            count("timesteps", 100, "T."),
+            real("beta_first", 1e-4, "β at t = 0.", 0, 1),
+            real("beta_last", 0.02, "β at t = T − 1.", 0, 1),
+        }),
+        .output = "model",
+        .writes = "`weights`, `betas`, and `raw/loss` for each step.",
+        .cost = {.passes = 2000, .times = {"epochs"}},
+    },
+    run, inspect);
 
 }  // namespace
 }  // namespace dgprobe

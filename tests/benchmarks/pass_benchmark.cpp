@@ -17,19 +17,25 @@ namespace {
 
 constexpr int64_t kTimestep = 30;
 
-void add(const std::string& kind, const Tensor& vectors, const std::function<Tensor(const Tensor&)>& pass) {
-  benchmark::RegisterBenchmark(fmt::format("{}/{}", kind, vectors.size(0)), [=](benchmark::State& state) {
-    pass(vectors);  // packs the weights
-    while (state.KeepRunning()) benchmark::DoNotOptimize(pass(vectors));
-    state.SetItemsProcessed(state.iterations() * vectors.size(0));
-  })->UseRealTime()->Unit(benchmark::kMillisecond);
+void add(const std::string& kind, const Tensor& vectors,
+         const std::function<Tensor(const Tensor&)>& pass) {
+  benchmark::RegisterBenchmark(fmt::format("{}/{}", kind, vectors.size(0)),
+                               [=](benchmark::State& state) {
+                                 pass(vectors);  // packs the weights
+                                 while (state.KeepRunning())
+                                   benchmark::DoNotOptimize(pass(vectors));
+                                 state.SetItemsProcessed(state.iterations() * vectors.size(0));
+                               })
+      ->UseRealTime()
+      ->Unit(benchmark::kMillisecond);
 }
 
 void run(std::span<char*> arguments) {
   const Checkpoint checkpoint = Checkpoint::read(arguments[1]);
   const UNetConfig config = UNetConfig::parse(checkpoint.unet_config);
   Weights weights(checkpoint.weights, prepare_device(arguments[2], std::stoi(arguments[3])));
-  const Denoiser denoiser(unet_network(config, weights), SchedulerConfig::parse(checkpoint.scheduler_config).schedule, {});
+  const Denoiser denoiser(unet_network(config, weights),
+                          SchedulerConfig::parse(checkpoint.scheduler_config).schedule, {});
 
   Random random(0);
   const int64_t dimension = config.channels * config.height * config.width;
@@ -48,7 +54,8 @@ void run(std::span<char*> arguments) {
 
 int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv);
-  if (argc < 5) throw std::invalid_argument("usage: pass_benchmark CHECKPOINT DEVICE THREADS BATCH...");
+  if (argc < 5)
+    throw std::invalid_argument("usage: pass_benchmark CHECKPOINT DEVICE THREADS BATCH...");
   dgprobe::run({argv, static_cast<size_t>(argc)});
   return 0;
 } catch (const std::exception& error) {

@@ -18,7 +18,9 @@ ROUNDS = 3
 CASES = {"bundled": [1, 16], "cifar10": [1, 8], "celebahq": [1]}
 
 
-def time_ours(program: Path, folder: Path, options: argparse.Namespace, batch: int) -> dict[str, float]:
+def time_ours(
+    program: Path, folder: Path, options: argparse.Namespace, batch: int
+) -> dict[str, float]:
     command = [program, "--benchmark_format=json", folder, options.device, options.threads, batch]
     result = subprocess.run([str(word) for word in command], check=True, capture_output=True)
     cases = json.loads(result.stdout)["benchmarks"]

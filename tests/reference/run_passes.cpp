@@ -18,7 +18,8 @@ namespace dgprobe {
 namespace {
 
 void run(std::span<char*> arguments) {
-  if (arguments.size() != 6) throw std::invalid_argument("usage: run_passes CHECKPOINT DEVICE T INPUT.npy OUTPUT");
+  if (arguments.size() != 6)
+    throw std::invalid_argument("usage: run_passes CHECKPOINT DEVICE T INPUT.npy OUTPUT");
   const Checkpoint checkpoint = Checkpoint::read(arguments[1]);
   Weights weights(checkpoint.weights, prepare_device(arguments[2], 2));
   const Denoiser denoiser(unet_network(UNetConfig::parse(checkpoint.unet_config), weights),
@@ -28,9 +29,11 @@ void run(std::span<char*> arguments) {
 
   const Linearization jacobian = denoiser.linearize(rows.slice(0, 0, 1), t);
   const Tensor vectors = rows.slice(0, 1);
-  const Tensor results = at::cat({jacobian.noise(), denoiser.noise(vectors, t), jacobian.apply(vectors), jacobian.apply_transposed(vectors)});
+  const Tensor results = at::cat({jacobian.noise(), denoiser.noise(vectors, t),
+                                  jacobian.apply(vectors), jacobian.apply_transposed(vectors)});
   std::ofstream(arguments[5], std::ios::binary)
-      .write(static_cast<const char*>(results.const_data_ptr()), static_cast<std::streamsize>(results.nbytes()));
+      .write(static_cast<const char*>(results.const_data_ptr()),
+             static_cast<std::streamsize>(results.nbytes()));
 }
 
 }  // namespace

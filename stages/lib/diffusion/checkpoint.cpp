@@ -15,11 +15,13 @@ namespace fs = std::filesystem;
 
 constexpr uint64_t kLargestConfig = 16 << 20;
 
-fs::path find(const fs::path& folder, const char* subfolder, const char* name, const char* hint = "") {
+fs::path find(const fs::path& folder, const char* subfolder, const char* name,
+              const char* hint = "") {
   for (const fs::path& path : {folder / subfolder / name, folder / name}) {
     if (fs::is_regular_file(path)) return path;
   }
-  throw std::invalid_argument(fmt::format("{} has neither {}/{} nor {}{}", folder.string(), subfolder, name, name, hint));
+  throw std::invalid_argument(
+      fmt::format("{} has neither {}/{} nor {}{}", folder.string(), subfolder, name, name, hint));
 }
 
 std::string read_config(const fs::path& path) {
@@ -30,9 +32,13 @@ std::string read_config(const fs::path& path) {
 
 std::string current_name(std::string name) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kRenamed{
-      {{".query.", ".to_q."}, {".key.", ".to_k."}, {".value.", ".to_v."}, {".proj_attn.", ".to_out.0."}}};
+      {{".query.", ".to_q."},
+       {".key.", ".to_k."},
+       {".value.", ".to_v."},
+       {".proj_attn.", ".to_out.0."}}};
   for (const auto& [before, now] : kRenamed) {
-    if (const size_t at = name.find(before); at != std::string::npos) name.replace(at, before.size(), now);
+    if (const size_t at = name.find(before); at != std::string::npos)
+      name.replace(at, before.size(), now);
   }
   return name;
 }
@@ -46,7 +52,8 @@ Checkpoint Checkpoint::read(const fs::path& folder) {
                                                  "; give the folder of the whole pipeline"));
   const fs::path weights = find(folder, "unet", "diffusion_pytorch_model.safetensors",
                                 "; diffusers' save_pretrained writes one from other formats");
-  for (auto& [name, tensor] : read_safetensors(weights)) checkpoint.weights[current_name(name)] = tensor;
+  for (auto& [name, tensor] : read_safetensors(weights))
+    checkpoint.weights[current_name(name)] = tensor;
   return checkpoint;
 }
 

@@ -20,7 +20,8 @@ nlohmann::json ConfigReader::raw(const std::string& key, const nlohmann::json& f
   return json_.value(key, fallback);
 }
 
-int64_t ConfigReader::check_count(const std::string& key, const nlohmann::json& value, int64_t most) const {
+int64_t ConfigReader::check_count(const std::string& key, const nlohmann::json& value,
+                                  int64_t most) const {
   if (!value.is_number() || value < 1 || value > most || value != value.get<int64_t>()) {
     refuse(key, fmt::format("must be a whole number from 1 to {}", most));
   }
@@ -33,7 +34,8 @@ void ConfigReader::require(const std::string& key, const nlohmann::json& value) 
 
 void ConfigReader::check_all_read() const {
   for (const auto& [key, value] : json_.items()) {
-    if (!key.starts_with('_') && !read_.contains(key)) refuse(key, "is not an option that dgprobe knows");
+    if (!key.starts_with('_') && !read_.contains(key))
+      refuse(key, "is not an option that dgprobe knows");
   }
 }
 

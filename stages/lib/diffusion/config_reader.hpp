@@ -25,7 +25,8 @@ class ConfigReader {
   }
 
   /// An integer from 1 to `most`.
-  [[nodiscard]] int64_t check_count(const std::string& key, const nlohmann::json& value, int64_t most) const;
+  [[nodiscard]] int64_t check_count(const std::string& key, const nlohmann::json& value,
+                                    int64_t most) const;
   int64_t count(const std::string& key, int64_t fallback, int64_t most) {
     return check_count(key, raw(key, fallback), most);
   }

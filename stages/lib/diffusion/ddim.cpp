@@ -21,8 +21,11 @@ Tensor ddim_sample(const Denoiser& denoiser, Tensor start, const DdimOptions& op
     if (options.clip > 0) sample.clamp_(-options.clip, options.clip);
 
     // The share of the next level's noise that is drawn afresh.
-    const double fresh = options.eta * std::sqrt(1 - std::pow(schedule.a(t) / schedule.a(next), 2)) / schedule.sigma(t);
-    x = schedule.a(next) * sample + schedule.sigma(next) * std::sqrt(std::max(0.0, 1 - (fresh * fresh))) * noise;
+    const double fresh = options.eta *
+                         std::sqrt(1 - std::pow(schedule.a(t) / schedule.a(next), 2)) /
+                         schedule.sigma(t);
+    x = schedule.a(next) * sample +
+        schedule.sigma(next) * std::sqrt(std::max(0.0, 1 - (fresh * fresh))) * noise;
     if (fresh > 0) x += schedule.sigma(next) * fresh * random.normal(x.size(0), x.size(1));
     progress(1 - (static_cast<double>(step) / static_cast<double>(options.steps)));
   }

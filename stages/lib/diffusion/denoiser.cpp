@@ -55,7 +55,8 @@ std::pair<Tensor, Tensor> Denoiser::noise_and_energy_gradient(const Tensor& x, i
 
 Linearization::Linearization(const Denoiser& denoiser, const Tensor& x, int64_t t)
     : denoiser_(denoiser), t_(t) {
-  if (x.dim() != 2 || x.size(0) != 1) throw std::invalid_argument("linearize takes one point, as [1, D]");
+  if (x.dim() != 2 || x.size(0) != 1)
+    throw std::invalid_argument("linearize takes one point, as [1, D]");
   noise_ = denoiser.in_batches(x, passes().forward, [&](const Tensor& point) {
     jacobian_ = denoiser.network_->linearize(point, t);
     return denoiser.to_noise(jacobian_->output(), point, t);

@@ -36,7 +36,8 @@ class Denoiser {
   /// Runs the network once at the point x [1, D]. The result must not outlive this denoiser.
   [[nodiscard]] Linearization linearize(const Tensor& x, int64_t t) const;
   /// ε and Jᵀε, the gradient of ½‖ε‖², at each point.
-  [[nodiscard]] std::pair<Tensor, Tensor> noise_and_energy_gradient(const Tensor& x, int64_t t) const;
+  [[nodiscard]] std::pair<Tensor, Tensor> noise_and_energy_gradient(const Tensor& x,
+                                                                    int64_t t) const;
 
  private:
   friend class Linearization;

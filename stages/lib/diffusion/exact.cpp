@@ -21,7 +21,8 @@ Tensor ideal_noise(const ExactMixture& mixture, const Tensor& x, double a, doubl
   std::vector<Tensor> log_densities;
   for (int64_t k = 0; k < mixture.centres.size(0); ++k) {
     const Tensor variance = at::full({x.size(1)}, sigma * sigma, x.options());
-    variance.slice(0, 0, mixture.dimensions[static_cast<size_t>(k)]).add_(std::pow(a * mixture.scale, 2));
+    variance.slice(0, 0, mixture.dimensions[static_cast<size_t>(k)])
+        .add_(std::pow(a * mixture.scale, 2));
     const Tensor y = hartley(mixture.signs[k] * (x - a * mixture.centres[k]));
     noises.push_back(mixture.signs[k] * hartley(y * (sigma / variance)));
     if (mixture.centres.size(0) == 1) return noises.front();
@@ -44,17 +45,20 @@ ExactMixture ExactMixture::draw(int64_t ambient, std::vector<int64_t> dimensions
 
 Tensor ExactMixture::sample(int64_t flat, Random random) const {
   const int64_t dimension = dimensions.at(static_cast<size_t>(flat));
-  const Tensor y = at::constant_pad_nd(scale * random.normal(1, dimension), {0, centres.size(1) - dimension});
+  const Tensor y =
+      at::constant_pad_nd(scale * random.normal(1, dimension), {0, centres.size(1) - dimension});
   return (centres[flat] + signs[flat] * hartley(y.to(at::kDouble))).to(at::kFloat);
 }
 
-std::shared_ptr<const Network> ExactMixture::network(const Schedule& schedule, at::Device device) const {
+std::shared_ptr<const Network> ExactMixture::network(const Schedule& schedule,
+                                                     at::Device device) const {
   ExactMixture exact = *this;
   exact.centres = centres.to(device, at::kDouble);
   exact.signs = signs.to(device, at::kDouble);
   return std::make_shared<AutogradNetwork>(
       [exact, schedule](const Tensor& x, int64_t t) {
-        return ideal_noise(exact, x.to(at::kDouble), schedule.a(t), schedule.sigma(t)).to(at::kFloat);
+        return ideal_noise(exact, x.to(at::kDouble), schedule.a(t), schedule.sigma(t))
+            .to(at::kFloat);
       },
       Network::Traits{.device = device});
 }

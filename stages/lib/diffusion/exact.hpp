@@ -26,7 +26,8 @@ struct ExactMixture {
 
   /// A point [1, D] of one flat.
   [[nodiscard]] Tensor sample(int64_t flat, Random random) const;
-  [[nodiscard]] std::shared_ptr<const Network> network(const Schedule& schedule, at::Device device) const;
+  [[nodiscard]] std::shared_ptr<const Network> network(const Schedule& schedule,
+                                                       at::Device device) const;
 };
 
 }  // namespace dgprobe

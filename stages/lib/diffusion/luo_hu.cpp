@@ -21,7 +21,8 @@ Tensor context_of(const Tensor& beta, const Tensor& z) {
 
 Tensor LuoHu::NormedLinear::operator()(const Tensor& x, bool training) const {
   return at::batch_norm(apply_affine(x, linear.weight, linear.bias), norm.weight, norm.bias, mean,
-                        variance, training, /*momentum=*/0.1, /*eps=*/1e-5, /*cudnn_enabled=*/false);
+                        variance, training, /*momentum=*/0.1, /*eps=*/1e-5,
+                        /*cudnn_enabled=*/false);
 }
 
 std::vector<LuoHu::NormedLinear> LuoHu::stack(Weights& weights, const std::string& name,
@@ -29,10 +30,11 @@ std::vector<LuoHu::NormedLinear> LuoHu::stack(Weights& weights, const std::strin
   std::vector<NormedLinear> layers;
   for (size_t i = 1; i < widths.size(); ++i) {
     const std::string layer = name + "." + std::to_string(i - 1);
-    layers.push_back({.linear = weights.affine(layer + ".linear", {widths[i], widths[i - 1]}),
-                      .norm = weights.scale_and_shift(layer + ".norm", widths[i]),
-                      .mean = weights.buffer(layer + ".norm.running_mean", at::zeros(widths[i])),
-                      .variance = weights.buffer(layer + ".norm.running_var", at::ones(widths[i]))});
+    layers.push_back(
+        {.linear = weights.affine(layer + ".linear", {widths[i], widths[i - 1]}),
+         .norm = weights.scale_and_shift(layer + ".norm", widths[i]),
+         .mean = weights.buffer(layer + ".norm.running_mean", at::zeros(widths[i])),
+         .variance = weights.buffer(layer + ".norm.running_var", at::ones(widths[i]))});
   }
   return layers;
 }
@@ -46,8 +48,9 @@ LuoHu::LuoHu(Weights& weights, const Schedule& schedule)
   LayerGraph& graph = *denoiser_;
   const Rearrange::Maps cloud = Rearrange::to_cloud(3);
   const LayerGraph::Value x = graph.add<Rearrange>({LayerGraph::kInput}, cloud);
-  const LayerGraph::Value change = add_concat_squash(graph, x, weights, {3, 128, 256, 512, 256, 128, 3},
-                                                     3 + kLatent, Activation::Kind::leaky_relu);
+  const LayerGraph::Value change =
+      add_concat_squash(graph, x, weights, {3, 128, 256, 512, 256, 128, 3}, 3 + kLatent,
+                        Activation::Kind::leaky_relu);
   graph.add<Rearrange>({graph.add<Sum>({x, change})}, Rearrange::inverse(cloud));
 }
 
@@ -57,7 +60,8 @@ Tensor LuoHu::encode(const Tensor& clouds, bool training) const {
     h = layer(h, training);
     if (&layer != &pointwise_.back()) h.relu_();
   }
-  // As pooling over a channels-last image, which LibTorch vectorises; `max` over an axis it does not.
+  // As pooling over a channels-last image, which LibTorch vectorises; `max` over an axis it does
+  // not.
   const Tensor image = h.view({clouds.size(0), 1, clouds.size(1), -1}).permute({0, 3, 1, 2});
   h = at::max_pool2d(image, {1, clouds.size(1)}).flatten(1);
   for (const NormedLinear& layer : head_) h = layer(h, training).relu();

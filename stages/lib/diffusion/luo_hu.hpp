@@ -33,7 +33,8 @@ class LuoHu {
     [[nodiscard]] Tensor operator()(const Tensor& x, bool training) const;
   };
 
-  static std::vector<NormedLinear> stack(Weights& weights, const std::string& name, const std::vector<int64_t>& widths);
+  static std::vector<NormedLinear> stack(Weights& weights, const std::string& name,
+                                         const std::vector<int64_t>& widths);
 
   at::Device device_;
   Tensor betas_;

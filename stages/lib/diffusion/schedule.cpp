@@ -11,7 +11,8 @@ Schedule::Schedule(std::vector<double> betas) : betas_(std::move(betas)), log_al
   if (betas_.empty()) throw std::invalid_argument("the schedule has no timesteps");
   for (const double beta : betas_) {
     if (std::isnan(beta) || beta <= 0 || beta >= 1) {
-      throw std::invalid_argument(fmt::format("each beta must lie between 0 and 1, but one is {}", beta));
+      throw std::invalid_argument(
+          fmt::format("each beta must lie between 0 and 1, but one is {}", beta));
     }
     log_alpha_bars_.push_back(log_alpha_bars_.back() + std::log1p(-beta));
   }
@@ -20,7 +21,9 @@ Schedule::Schedule(std::vector<double> betas) : betas_(std::move(betas)), log_al
 Schedule Schedule::linear(int64_t steps, double first, double last) {
   std::vector<double> betas;
   for (int64_t t = 0; t < steps; ++t) {
-    betas.push_back(t == 0 ? first : std::lerp(first, last, static_cast<double>(t) / static_cast<double>(steps - 1)));
+    betas.push_back(
+        t == 0 ? first
+               : std::lerp(first, last, static_cast<double>(t) / static_cast<double>(steps - 1)));
   }
   return Schedule(std::move(betas));
 }

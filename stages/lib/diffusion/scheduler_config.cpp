@@ -17,7 +17,8 @@ std::vector<double> cosine_betas(int64_t steps) {
     return std::pow(std::cos((time + 0.008) / 1.008 * std::numbers::pi / 2), 2);
   };
   std::vector<double> betas;
-  for (int64_t t = 0; t < steps; ++t) betas.push_back(std::min(1 - (alpha_bar(t + 1) / alpha_bar(t)), 0.999));
+  for (int64_t t = 0; t < steps; ++t)
+    betas.push_back(std::min(1 - (alpha_bar(t + 1) / alpha_bar(t)), 0.999));
   return betas;
 }
 
@@ -36,7 +37,9 @@ Schedule read_schedule(ConfigReader& config) {
   if (kind == "linear") return Schedule::linear(steps, first, last);
   if (kind == "squaredcos_cap_v2") return Schedule(cosine_betas(steps));
   if (kind != "scaled_linear") {
-    config.refuse("beta_schedule", "is not supported; dgprobe implements linear, scaled_linear and squaredcos_cap_v2");
+    config.refuse(
+        "beta_schedule",
+        "is not supported; dgprobe implements linear, scaled_linear and squaredcos_cap_v2");
   }
   std::vector<double> betas = Schedule::linear(steps, std::sqrt(first), std::sqrt(last)).betas();
   for (double& beta : betas) beta *= beta;

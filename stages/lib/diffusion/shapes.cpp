@@ -29,7 +29,8 @@ Tensor sphere(int64_t n, Random& random) {
 Tensor torus(int64_t n, Random& random) {
   constexpr double kTube = 0.4;
   const auto from_axis = [](const Tensor& angle) { return 1 + kTube * angle.cos(); };
-  const Tensor v = draw(n, 0, 2 * pi, random, [&](const Tensor& angle) { return from_axis(angle) / (1 + kTube); });
+  const Tensor v = draw(n, 0, 2 * pi, random,
+                        [&](const Tensor& angle) { return from_axis(angle) / (1 + kTube); });
   const Tensor u = random.uniform(n, 0, 2 * pi);
   return at::stack({from_axis(v) * u.cos(), from_axis(v) * u.sin(), kTube * v.sin()}, 1);
 }
@@ -44,7 +45,8 @@ Tensor swiss_roll(int64_t n, Random& random) {
 
 Tensor trefoil(int64_t n, Random& random) {
   const Tensor u = random.uniform(n, 0, 2 * pi);
-  return at::stack({u.sin() + 2 * (2 * u).sin(), u.cos() - 2 * (2 * u).cos(), -(3 * u).sin()}, 1) / 3;
+  return at::stack({u.sin() + 2 * (2 * u).sin(), u.cos() - 2 * (2 * u).cos(), -(3 * u).sin()}, 1) /
+         3;
 }
 
 Tensor two_spheres(int64_t n, Random& random) {

@@ -8,8 +8,8 @@
 namespace dgprobe {
 
 std::vector<double> train(const std::vector<Tensor>& parameters,
-                          const std::function<Tensor(int64_t)>& loss, const TrainingOptions& options,
-                          const Progress& progress) {
+                          const std::function<Tensor(int64_t)>& loss,
+                          const TrainingOptions& options, const Progress& progress) {
   std::vector<Tensor> means;
   std::vector<Tensor> squares;
   for (const Tensor& parameter : parameters) {
@@ -23,14 +23,16 @@ std::vector<double> train(const std::vector<Tensor>& parameters,
   for (int64_t step = 0; step < options.steps; ++step) {
     const Tensor value = loss(step);
     if (!std::isfinite(losses.emplace_back(value.item<double>()))) {
-      throw std::runtime_error(fmt::format("the loss is NaN or infinite at step {}; lower the learning rate", step));
+      throw std::runtime_error(
+          fmt::format("the loss is NaN or infinite at step {}; lower the learning rate", step));
     }
     value.backward();
 
     const at::NoGradGuard unrecorded;
     std::vector<Tensor> gradients;
     gradients.reserve(parameters.size());
-    for (const Tensor& parameter : parameters) gradients.push_back(std::exchange(parameter.mutable_grad(), {}));
+    for (const Tensor& parameter : parameters)
+      gradients.push_back(std::exchange(parameter.mutable_grad(), {}));
     const Tensor length = at::stack(at::_foreach_norm(gradients)).norm();
     const Tensor clip = (length / options.max_gradient_norm).clamp_min(1);
     count.add_(1);

@@ -18,8 +18,8 @@ struct TrainingOptions {
 /// Minimises `loss(step)` by Adam with clipped gradients, and returns the loss at each step. Throws
 /// if it stops being finite.
 std::vector<double> train(const std::vector<Tensor>& parameters,
-                          const std::function<Tensor(int64_t)>& loss, const TrainingOptions& options,
-                          const Progress& progress);
+                          const std::function<Tensor(int64_t)>& loss,
+                          const TrainingOptions& options, const Progress& progress);
 
 /// a_t·x + σ_t·noise, for flat points [B, D] that each have their own timestep.
 Tensor add_noise(const Schedule& schedule, const Tensor& x, const Tensor& noise, const Tensor& t);

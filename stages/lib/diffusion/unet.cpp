@@ -31,7 +31,8 @@ class UNetBuilder {
 
   void build() {
     const auto image = Rearrange::to_image(config_.channels, config_.height, config_.width);
-    Feature x{.value = graph_.add<Rearrange>({LayerGraph::kInput}, image), .channels = config_.channels};
+    Feature x{.value = graph_.add<Rearrange>({LayerGraph::kInput}, image),
+              .channels = config_.channels};
     if (config_.centre_input) x.value = graph_.add<Rearrange>({x.value}, Rearrange::scale(2, -1));
     x = conv("conv_in", x, config_.levels[0].channels);
     skips_.push_back(x);
@@ -79,7 +80,8 @@ class UNetBuilder {
     for (int64_t i = 0; i <= config_.layers_per_block; ++i) {
       const Feature skip = skips_.back();
       skips_.pop_back();
-      x = {.value = graph_.add<Concatenate>({x.value, skip.value}, x.channels), .channels = x.channels + skip.channels};
+      x = {.value = graph_.add<Concatenate>({x.value, skip.value}, x.channels),
+           .channels = x.channels + skip.channels};
       x = block_layer(name, i, x, size.channels, size.attention_up);
     }
     if (level == 0) return x;
@@ -87,7 +89,8 @@ class UNetBuilder {
     return conv(name + ".upsamplers.0.conv", x, x.channels);
   }
 
-  Feature block_layer(const std::string& block, int64_t i, Feature x, int64_t channels, bool attends) {
+  Feature block_layer(const std::string& block, int64_t i, Feature x, int64_t channels,
+                      bool attends) {
     x = resnet(fmt::format("{}.resnets.{}", block, i), x, channels, 1);
     return attends ? attention(fmt::format("{}.attentions.{}", block, i), x, config_.groups, 1) : x;
   }
@@ -96,33 +99,38 @@ class UNetBuilder {
     Feature h = conv(name + ".conv1", norm(name + ".norm1", x, config_.groups, true), channels);
     h = sum(h, linear(name + ".time_emb_proj", time_, channels), 1);
     h = conv(name + ".conv2", norm(name + ".norm2", h, config_.groups, true), channels);
-    if (x.channels != channels) x = affine(name + ".conv_shortcut", x, {channels, x.channels, 1, 1}, {});
+    if (x.channels != channels)
+      x = affine(name + ".conv_shortcut", x, {channels, x.channels, 1, 1}, {});
     return sum(h, x, factor);
   }
 
   Feature attention(const std::string& name, Feature x, int64_t groups, double factor) {
     const Feature normed = norm(name + ".group_norm", x, groups, false);
     std::vector<LayerGraph::Value> qkv;
-    for (const char* part : {".to_q", ".to_k", ".to_v"}) qkv.push_back(linear(name + part, normed, x.channels).value);
+    for (const char* part : {".to_q", ".to_k", ".to_v"})
+      qkv.push_back(linear(name + part, normed, x.channels).value);
     const int64_t heads = config_.head_size == 0 ? 1 : x.channels / config_.head_size;
     const Feature attended{.value = graph_.add<Attention>(qkv, heads), .channels = x.channels};
     return sum(linear(name + ".to_out.0", attended, x.channels), x, factor);
   }
 
   Feature affine(const std::string& name, Feature x, at::IntArrayRef shape, Window window) {
-    return {.value = graph_.add<Linear>({x.value}, weights_.affine(name, shape), window), .channels = shape[0]};
+    return {.value = graph_.add<Linear>({x.value}, weights_.affine(name, shape), window),
+            .channels = shape[0]};
   }
 
   Feature linear(const std::string& name, Feature x, int64_t channels) {
     return affine(name, x, {channels, x.channels}, {});
   }
 
-  Feature conv(const std::string& name, Feature x, int64_t channels, Window window = {.pad_before = 1, .pad_after = 1}) {
+  Feature conv(const std::string& name, Feature x, int64_t channels,
+               Window window = {.pad_before = 1, .pad_after = 1}) {
     return affine(name, x, {channels, x.channels, 3, 3}, window);
   }
 
   Feature norm(const std::string& name, Feature x, int64_t groups, bool silu) {
-    const GroupNorm::Options options{.groups = groups, .epsilon = config_.norm_epsilon, .silu = silu};
+    const GroupNorm::Options options{
+        .groups = groups, .epsilon = config_.norm_epsilon, .silu = silu};
     x.value = graph_.add<GroupNorm>({x.value}, weights_.scale_and_shift(name, x.channels), options);
     return x;
   }
@@ -151,9 +159,11 @@ std::shared_ptr<const LayerGraph> unet_graph(const UNetConfig& config, Weights& 
 Tensor unet_context(const UNetConfig& config, const Tensor& t) {
   const int64_t channels = config.levels[0].channels;
   const int64_t half = channels / 2;
-  const Tensor exponents = -std::log(10'000.0) * at::arange(half, at::kFloat) / (static_cast<double>(half) - config.frequency_shift);
+  const Tensor exponents = -std::log(10'000.0) * at::arange(half, at::kFloat) /
+                           (static_cast<double>(half) - config.frequency_shift);
   const Tensor angles = t.to(at::kFloat).view({-1, 1, 1, 1}) * exponents.exp();
-  const Tensor waves = config.cosines_first ? at::cat({angles.cos(), angles.sin()}, -1) : at::cat({angles.sin(), angles.cos()}, -1);
+  const Tensor waves = config.cosines_first ? at::cat({angles.cos(), angles.sin()}, -1)
+                                            : at::cat({angles.sin(), angles.cos()}, -1);
   return at::constant_pad_nd(waves, {0, channels % 2});
 }
 
@@ -163,8 +173,9 @@ std::shared_ptr<const Network> unet_network(const UNetConfig& config, Weights& w
   const int64_t values = weights.device().is_cpu() ? kCpuBatchValues : kGpuBatchValues;
   return std::make_shared<GraphNetwork>(
       std::move(graph), [config](int64_t t) { return unet_context(config, at::full({1}, t)); },
-      Network::Traits{.device = weights.device(),
-                      .batch = std::clamp<int64_t>(values / config.activation_size(), 1, kLargestBatch)});
+      Network::Traits{
+          .device = weights.device(),
+          .batch = std::clamp<int64_t>(values / config.activation_size(), 1, kLargestBatch)});
 }
 
 }  // namespace dgprobe

@@ -17,13 +17,15 @@ constexpr size_t kMostLevels = 10;
 constexpr int64_t kMostLayers = 64;
 
 /// For each block, whether it has attention.
-std::vector<bool> read_blocks(ConfigReader& config, const std::string& key, const std::string& plain,
-                              const std::vector<std::string>& fallback, size_t levels) {
+std::vector<bool> read_blocks(ConfigReader& config, const std::string& key,
+                              const std::string& plain, const std::vector<std::string>& fallback,
+                              size_t levels) {
   std::vector<bool> attention;
   for (const std::string& block : config.get(key, fallback)) {
     attention.push_back(block == "Attn" + plain);
     if (!attention.back() && block != plain) {
-      config.refuse(key, fmt::format("has {}; dgprobe implements {} and Attn{}", block, plain, plain));
+      config.refuse(key,
+                    fmt::format("has {}; dgprobe implements {} and Attn{}", block, plain, plain));
     }
   }
   if (attention.size() != levels) config.refuse(key, "must be as long as block_out_channels");
@@ -35,15 +37,18 @@ std::vector<UNetConfig::Level> read_levels(ConfigReader& config) {
   if (widths.empty() || widths.size() > kMostLevels) {
     config.refuse("block_out_channels", fmt::format("must have 1 to {} levels", kMostLevels));
   }
-  const std::vector<bool> down = read_blocks(config, "down_block_types", "DownBlock2D",
+  const std::vector<bool> down = read_blocks(
+      config, "down_block_types", "DownBlock2D",
       {"DownBlock2D", "AttnDownBlock2D", "AttnDownBlock2D", "AttnDownBlock2D"}, widths.size());
-  const std::vector<bool> up = read_blocks(config, "up_block_types", "UpBlock2D",
-      {"AttnUpBlock2D", "AttnUpBlock2D", "AttnUpBlock2D", "UpBlock2D"}, widths.size());
+  const std::vector<bool> up =
+      read_blocks(config, "up_block_types", "UpBlock2D",
+                  {"AttnUpBlock2D", "AttnUpBlock2D", "AttnUpBlock2D", "UpBlock2D"}, widths.size());
   std::vector<UNetConfig::Level> levels;
   for (size_t i = 0; i < widths.size(); ++i) {
-    levels.push_back({.channels = config.check_count("block_out_channels", widths[i], kMostChannels),
-                      .attention_down = down[i],
-                      .attention_up = up[widths.size() - 1 - i]});
+    levels.push_back(
+        {.channels = config.check_count("block_out_channels", widths[i], kMostChannels),
+         .attention_down = down[i],
+         .attention_up = up[widths.size() - 1 - i]});
   }
   return levels;
 }
@@ -55,7 +60,8 @@ void read_size(ConfigReader& config, UNetConfig& unet) {
   unet.width = config.check_count("sample_size", pair ? size[1] : size, kLongestSide);
   const auto step = static_cast<int64_t>(1U << (unet.levels.size() - 1));
   if (unet.height % step != 0 || unet.width % step != 0) {
-    config.refuse("sample_size", fmt::format("must be a multiple of {}, for this many levels", step));
+    config.refuse("sample_size",
+                  fmt::format("must be a multiple of {}, for this many levels", step));
   }
   unet.channels = config.count("in_channels", 3, kMostChannels);
   if (config.count("out_channels", 3, kMostChannels) != unet.channels) {
@@ -64,18 +70,21 @@ void read_size(ConfigReader& config, UNetConfig& unet) {
 }
 
 /// A count for which null has a meaning of its own.
-int64_t optional_count(ConfigReader& config, const std::string& key, const json& absent, int64_t if_null) {
+int64_t optional_count(ConfigReader& config, const std::string& key, const json& absent,
+                       int64_t if_null) {
   const json value = config.raw(key, absent);
   return value.is_null() ? if_null : config.check_count(key, value, kMostChannels);
 }
 
 void check_divisions(const ConfigReader& config, const UNetConfig& unet) {
   const auto divides = [&](const char* key, int64_t part, int64_t channels) {
-    if (part != 0 && channels % part != 0) config.refuse(key, fmt::format("does not divide {} channels", channels));
+    if (part != 0 && channels % part != 0)
+      config.refuse(key, fmt::format("does not divide {} channels", channels));
   };
   for (const UNetConfig::Level& level : unet.levels) {
     divides("norm_num_groups", unet.groups, level.channels);
-    if (level.attention_down || level.attention_up) divides("attention_head_dim", unet.head_size, level.channels);
+    if (level.attention_down || level.attention_up)
+      divides("attention_head_dim", unet.head_size, level.channels);
   }
   if (unet.middle && unet.middle_attention) {
     divides("attention_head_dim", unet.head_size, unet.levels.back().channels);
@@ -104,7 +113,8 @@ UNetConfig UNetConfig::parse(const std::string& text) {
   read_size(config, unet);
   unet.layers_per_block = config.count("layers_per_block", 2, kMostLayers);
   unet.centre_input = config.get("center_input_sample", false);
-  unet.time_channels = optional_count(config, "time_embedding_dim", nullptr, 4 * unet.levels[0].channels);
+  unet.time_channels =
+      optional_count(config, "time_embedding_dim", nullptr, 4 * unet.levels[0].channels);
   unet.frequency_shift = config.get("freq_shift", 0.0);
   unet.cosines_first = config.get("flip_sin_to_cos", true);
   unet.groups = config.count("norm_num_groups", 32, kMostChannels);
@@ -116,7 +126,8 @@ UNetConfig UNetConfig::parse(const std::string& text) {
   unet.middle = !config.raw("mid_block_type", "UNetMidBlock2D").is_null();
   if (unet.middle) config.require("mid_block_type", "UNetMidBlock2D");
   unet.middle_attention = config.get("add_attention", true);
-  unet.middle_attention_groups = optional_count(config, "attn_norm_num_groups", nullptr, unet.groups);
+  unet.middle_attention_groups =
+      optional_count(config, "attn_norm_num_groups", nullptr, unet.groups);
   unet.middle_scale = config.get("mid_block_scale_factor", 1.0);
   config.check_all_read();
   check_divisions(config, unet);

@@ -4,7 +4,8 @@
 
 namespace dgprobe {
 
-BinaryFile::BinaryFile(std::filesystem::path path) : path_(std::move(path)), stream_(path_, std::ios::binary) {
+BinaryFile::BinaryFile(std::filesystem::path path)
+    : path_(std::move(path)), stream_(path_, std::ios::binary) {
   if (!stream_) refuse("cannot be opened");
   size_ = std::filesystem::file_size(path_);
 }
@@ -19,7 +20,8 @@ void BinaryFile::check_range(uint64_t offset, uint64_t length) const {
 
 void BinaryFile::read(uint64_t offset, void* into, uint64_t length) {
   stream_.seekg(static_cast<std::streamoff>(offset));
-  if (!stream_.read(static_cast<char*>(into), static_cast<std::streamsize>(length))) refuse("cannot be read");
+  if (!stream_.read(static_cast<char*>(into), static_cast<std::streamsize>(length)))
+    refuse("cannot be read");
 }
 
 std::string BinaryFile::text(uint64_t offset, uint64_t length) {
@@ -40,7 +42,8 @@ Tensor BinaryFile::tensor(uint64_t offset, at::IntArrayRef shape, at::ScalarType
   uint64_t bytes = c10::elementSize(type);
   for (const int64_t extent : shape) {
     if (extent == 0) refuse("holds an empty array");
-    if (extent < 0 || __builtin_mul_overflow(bytes, extent, &bytes)) refuse("has an impossible shape");
+    if (extent < 0 || __builtin_mul_overflow(bytes, extent, &bytes))
+      refuse("has an impossible shape");
   }
   check_range(offset, bytes);
   Tensor values = at::empty(shape, type);

@@ -14,7 +14,8 @@ constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr uint64_t kLargestHeader = 10'000;
 
 /// What the first group of `pattern` matches, after `key` in the header's Python dictionary.
-std::string field(const BinaryFile& file, const std::string& header, const std::string& key, const std::string& pattern) {
+std::string field(const BinaryFile& file, const std::string& header, const std::string& key,
+                  const std::string& pattern) {
   std::smatch match;
   if (!std::regex_search(header, match, std::regex("['\"]" + key + "['\"] *: *" + pattern))) {
     file.refuse("is not a plain array of numbers: its '" + key + "' cannot be read");
@@ -23,7 +24,8 @@ std::string field(const BinaryFile& file, const std::string& header, const std::
 }
 
 std::vector<int64_t> read_shape(const BinaryFile& file, const std::string& header) {
-  const std::string text = field(file, header, "shape", R"(\(((?: *\d{1,15}L? *(?:, *|(?=\)))){0,32})\))");
+  const std::string text =
+      field(file, header, "shape", R"(\(((?: *\d{1,15}L? *(?:, *|(?=\)))){0,32})\))");
   const std::regex number(R"(\d+)");
   std::vector<int64_t> shape;
   for (std::sregex_iterator match(text.begin(), text.end(), number), end; match != end; ++match) {
@@ -36,11 +38,12 @@ std::vector<int64_t> read_shape(const BinaryFile& file, const std::string& heade
 
 Tensor read_npy(const std::filesystem::path& path) {
   static const std::map<std::string, at::ScalarType> types{
-      {"f2", at::kHalf},  {"f4", at::kFloat}, {"f8", at::kDouble}, {"i1", at::kChar},
-      {"i2", at::kShort}, {"i4", at::kInt},   {"i8", at::kLong},   {"u1", at::kByte},
+      {"f2", at::kHalf},   {"f4", at::kFloat},  {"f8", at::kDouble}, {"i1", at::kChar},
+      {"i2", at::kShort},  {"i4", at::kInt},    {"i8", at::kLong},   {"u1", at::kByte},
       {"u2", at::kUInt16}, {"u4", at::kUInt32}, {"u8", at::kUInt64}};
   BinaryFile file(path);
-  if (file.size() < kMagic.size() || file.text(0, kMagic.size()) != kMagic) file.refuse("is not a .npy file");
+  if (file.size() < kMagic.size() || file.text(0, kMagic.size()) != kMagic)
+    file.refuse("is not a .npy file");
   // The version follows the magic, and decides how wide the header's length is.
   const uint64_t width = file.integer(kMagic.size(), 1) == 1 ? 2 : 4;
   const uint64_t start = kMagic.size() + 2 + width;

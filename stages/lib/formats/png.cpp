@@ -16,7 +16,8 @@ class Decoder {
  public:
   explicit Decoder(BinaryFile& file)
       : file_(file),
-        png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error, [](png_structp, png_const_charp) {})),
+        png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error,
+                                    [](png_structp, png_const_charp) {})),
         info_(png_create_info_struct(png_)) {
     png_set_read_fn(png_, this, on_read);
   }
@@ -29,7 +30,8 @@ class Decoder {
     png_read_info(png_, info_);
     const int64_t height = png_get_image_height(png_, info_);
     const int64_t width = png_get_image_width(png_, info_);
-    if (height * width > kMostPixels) file_.refuse(fmt::format("has more than {} pixels", kMostPixels));
+    if (height * width > kMostPixels)
+      file_.refuse(fmt::format("has more than {} pixels", kMostPixels));
     png_set_expand_16(png_);
     png_set_gray_to_rgb(png_);
     png_set_add_alpha(png_, 0xffff, PNG_FILLER_AFTER);
@@ -38,14 +40,16 @@ class Decoder {
 
     const Tensor bytes = at::empty({height, width, 4, 2}, at::kByte);
     std::vector<png_bytep> rows;
-    for (int64_t y = 0; y < height; ++y) rows.push_back(bytes.data_ptr<uint8_t>() + (y * bytes.stride(0)));
+    for (int64_t y = 0; y < height; ++y)
+      rows.push_back(bytes.data_ptr<uint8_t>() + (y * bytes.stride(0)));
     png_read_image(png_, rows.data());
     return bytes.select(3, 0).to(at::kDouble).mul_(256).add_(bytes.select(3, 1));
   }
 
  private:
   static void on_error(png_structp png, png_const_charp message) {
-    static_cast<Decoder*>(png_get_error_ptr(png))->file_.refuse(fmt::format("is not a readable PNG: {}", message));
+    static_cast<Decoder*>(png_get_error_ptr(png))
+        ->file_.refuse(fmt::format("is not a readable PNG: {}", message));
   }
 
   static void on_read(png_structp png, png_bytep into, size_t length) {

@@ -19,8 +19,10 @@ using Shape = std::vector<int64_t>;
 constexpr double kPlainlyPixels = 10;
 
 template <class... Arguments>
-[[noreturn]] void refuse(const fs::path& path, fmt::format_string<Arguments...> reason, Arguments&&... arguments) {
-  throw std::invalid_argument(path.string() + " " + fmt::format(reason, std::forward<Arguments>(arguments)...));
+[[noreturn]] void refuse(const fs::path& path, fmt::format_string<Arguments...> reason,
+                         Arguments&&... arguments) {
+  throw std::invalid_argument(path.string() + " " +
+                              fmt::format(reason, std::forward<Arguments>(arguments)...));
 }
 
 Tensor from_image(const fs::path& path, const Shape& shape) {
@@ -29,10 +31,12 @@ Tensor from_image(const fs::path& path, const Shape& shape) {
   }
   Tensor image = read_png(path);
   if (image.size(1) != shape[1] || image.size(2) != shape[2]) {
-    refuse(path, "is {}×{} pixels, but the model takes {}×{}; resize it", image.size(2), image.size(1), shape[2], shape[1]);
+    refuse(path, "is {}×{} pixels, but the model takes {}×{}; resize it", image.size(2),
+           image.size(1), shape[2], shape[1]);
   }
   // ITU-R BT.601 luma, in a form that leaves grey exactly as it is.
-  if (shape[0] == 1) image = (image[1] + 0.299 * (image[0] - image[1]) + 0.114 * (image[2] - image[1])).unsqueeze(0);
+  if (shape[0] == 1)
+    image = (image[1] + 0.299 * (image[0] - image[1]) + 0.114 * (image[2] - image[1])).unsqueeze(0);
   return (2 * image - 1).to(at::kFloat).unsqueeze(0);
 }
 
@@ -48,15 +52,17 @@ Tensor as_points(const fs::path& path, const Tensor& array, Shape shape) {
   const Shape given = array.sizes().vec();
   const at::IntArrayRef after_first = array.sizes().slice(std::min<size_t>(1, given.size()));
   for (const at::IntArrayRef point : {array.sizes(), after_first}) {
-    if (without_ones(point) == without_ones(shape) || without_ones(point) == Shape{c10::multiply_integers(shape)}) {
+    if (without_ones(point) == without_ones(shape) ||
+        without_ones(point) == Shape{c10::multiply_integers(shape)}) {
       shape.insert(shape.begin(), -1);
       return array.reshape(shape);
     }
   }
-  const bool channels_last = shape.size() == 3 && given.size() >= 3 &&
-                             Shape(given.end() - 3, given.end()) == Shape{shape[1], shape[2], shape[0]};
-  refuse(path, "has shape {}, but the model takes points of shape {} along the first axis{}", given, shape,
-         channels_last ? "; move the channels before the height and width" : "");
+  const bool channels_last =
+      shape.size() == 3 && given.size() >= 3 &&
+      Shape(given.end() - 3, given.end()) == Shape{shape[1], shape[2], shape[0]};
+  refuse(path, "has shape {}, but the model takes points of shape {} along the first axis{}", given,
+         shape, channels_last ? "; move the channels before the height and width" : "");
 }
 
 Tensor from_array(const fs::path& path, const Shape& shape) {
@@ -65,7 +71,10 @@ Tensor from_array(const fs::path& path, const Shape& shape) {
   const auto low = points.min().item<double>();
   const auto high = points.max().item<double>();
   if (shape.size() == 3 && low >= 0 && high > kPlainlyPixels) {
-    refuse(path, "runs from {:g} to {:g}, like 0-255 pixels; the model's units are -1 to 1, so save x / 127.5 - 1", low, high);
+    refuse(path,
+           "runs from {:g} to {:g}, like 0-255 pixels; the model's units are -1 to 1, so save x / "
+           "127.5 - 1",
+           low, high);
   }
   return points;
 }

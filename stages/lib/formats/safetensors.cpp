@@ -34,11 +34,13 @@ std::map<std::string, Tensor> read_safetensors(const std::filesystem::path& path
       if (name == "__metadata__") continue;
       const std::string type = entry.at("dtype");
       if (!types.contains(type)) {
-        file.refuse(fmt::format("has '{}' of type {}, which is not a floating-point type", name, type));
+        file.refuse(
+            fmt::format("has '{}' of type {}, which is not a floating-point type", name, type));
       }
       const std::array<uint64_t, 2> range = entry.at("data_offsets");
       if (range[0] > file.size()) file.refuse("is cut short or damaged");
-      const Tensor tensor = file.tensor(data + range[0], entry.at("shape").get<std::vector<int64_t>>(), types.at(type));
+      const Tensor tensor = file.tensor(
+          data + range[0], entry.at("shape").get<std::vector<int64_t>>(), types.at(type));
       bytes_read += tensor.nbytes();
       if (range[1] - range[0] != tensor.nbytes() || bytes_read > file.size() - data) {
         file.refuse(fmt::format("has the wrong offsets for '{}'", name));

@@ -18,7 +18,10 @@ Tensor pull_back(const Tensor& output, const Tensor& input, const Tensor& cotang
 class RecordedJacobian final : public Jacobian {
  public:
   RecordedJacobian(const AutogradNetwork::Function& function, Tensor x, int64_t t)
-      : function_(function), x_(std::move(x)), t_(t), output_(recording(x_.size(0)).output.detach()) {}
+      : function_(function),
+        x_(std::move(x)),
+        t_(t),
+        output_(recording(x_.size(0)).output.detach()) {}
 
   [[nodiscard]] Tensor output() const override { return output_; }
 

@@ -16,7 +16,8 @@ LayerGraph::Value LayerGraph::append(std::unique_ptr<Layer> layer, std::vector<V
   }
   const auto count = static_cast<size_t>(std::ranges::count_if(inputs, varying));
   for (const Value input : inputs) nodes_[input].last_use = nodes_.size();
-  nodes_.push_back({.layer = std::move(layer), .inputs = std::move(inputs), .varying_inputs = count});
+  nodes_.push_back(
+      {.layer = std::move(layer), .inputs = std::move(inputs), .varying_inputs = count});
   return nodes_.size() - 1;
 }
 
@@ -47,7 +48,8 @@ Tensor LayerGraph::tangent(const Tape& tape, const Tensor& v) const {
   tangents[kInput] = v;
   for (Value i = kContext + 1; i < nodes_.size(); ++i) {
     if (!varies(i)) continue;
-    tangents[i] = nodes_[i].layer->tangent(take_inputs(i, nodes_[i].varying_inputs, tangents), tape[i]);
+    tangents[i] =
+        nodes_[i].layer->tangent(take_inputs(i, nodes_[i].varying_inputs, tangents), tape[i]);
   }
   return tangents.back();
 }

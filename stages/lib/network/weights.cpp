@@ -8,18 +8,21 @@
 namespace dgprobe {
 
 template <class Make>
-Tensor Weights::get(const std::string& name, at::IntArrayRef shape, bool trained, const Make& make) {
+Tensor Weights::get(const std::string& name, at::IntArrayRef shape, bool trained,
+                    const Make& make) {
   if (random_ && !tensors_.contains(name)) {
     tensors_[name] = make(random_->split(name)).to(device_).requires_grad_(trained);
   }
   const auto found = tensors_.find(name);
   if (found == tensors_.end()) {
-    throw std::invalid_argument(fmt::format("the weights lack '{}', which the configuration needs", name));
+    throw std::invalid_argument(
+        fmt::format("the weights lack '{}', which the configuration needs", name));
   }
   Tensor& tensor = found->second;
   if (tensor.sizes() != shape) {
-    throw std::invalid_argument(fmt::format("the weight '{}' has shape {}, but the configuration needs {}",
-                                            name, tensor.sizes().vec(), shape.vec()));
+    throw std::invalid_argument(
+        fmt::format("the weight '{}' has shape {}, but the configuration needs {}", name,
+                    tensor.sizes().vec(), shape.vec()));
   }
   used_.insert(name);
   return tensor = tensor.to(device_);
@@ -28,14 +31,18 @@ Tensor Weights::get(const std::string& name, at::IntArrayRef shape, bool trained
 Weights::Affine Weights::affine(const std::string& name, at::IntArrayRef shape, bool with_bias) {
   const double bound = 1 / std::sqrt(static_cast<double>(c10::multiply_integers(shape.slice(1))));
   const auto uniform = [&](const char* part, at::IntArrayRef size) {
-    return get(name + part, size, true, [&](Random random) { return random.uniform(size, -bound, bound); });
+    return get(name + part, size, true,
+               [&](Random random) { return random.uniform(size, -bound, bound); });
   };
-  return {.weight = uniform(".weight", shape), .bias = with_bias ? uniform(".bias", shape[0]) : Tensor()};
+  return {.weight = uniform(".weight", shape),
+          .bias = with_bias ? uniform(".bias", shape[0]) : Tensor()};
 }
 
 Weights::Affine Weights::scale_and_shift(const std::string& name, int64_t channels) {
-  return {.weight = get(name + ".weight", channels, true, [&](const Random&) { return at::ones(channels); }),
-          .bias = get(name + ".bias", channels, true, [&](const Random&) { return at::zeros(channels); })};
+  return {.weight = get(name + ".weight", channels, true,
+                        [&](const Random&) { return at::ones(channels); }),
+          .bias = get(name + ".bias", channels, true,
+                      [&](const Random&) { return at::zeros(channels); })};
 }
 
 Tensor Weights::buffer(const std::string& name, const Tensor& fresh) {
@@ -45,7 +52,8 @@ Tensor Weights::buffer(const std::string& name, const Tensor& fresh) {
 void Weights::check_all_used() const {
   for (const auto& [name, tensor] : tensors_) {
     if (!used_.contains(name)) {
-      throw std::invalid_argument(fmt::format("the weight '{}' has no place in the configuration", name));
+      throw std::invalid_argument(
+          fmt::format("the weight '{}' has no place in the configuration", name));
     }
   }
 }

@@ -31,7 +31,9 @@ class Matching {
     // A free partner is sought first, which keeps most paths short.
     for (const bool displace : {false, true}) {
       for (size_t i = 0; i < to_.size(); ++i) {
-        if (visited_[i] || (partner_[i] != nullptr) != displace || separation(bar, to_[i]) > radius_) continue;
+        if (visited_[i] || (partner_[i] != nullptr) != displace ||
+            separation(bar, to_[i]) > radius_)
+          continue;
         visited_[i] = true;
         if (displace && !place(*partner_[i])) continue;
         partner_[i] = &bar;

@@ -31,7 +31,9 @@ Flows gradient_flow(const std::function<Slope(const Tensor&)>& slope, const Tens
             .gradient = at::where(descends, there.gradient, here.gradient)};
     step_sizes = at::where(descends, step_sizes, step_sizes / 2);
   }
-  return {.ends = x, .energies = at::stack(energies, 1), .gradient_norms = at::stack(gradient_norms, 1)};
+  return {.ends = x,
+          .energies = at::stack(energies, 1),
+          .gradient_norms = at::stack(gradient_norms, 1)};
 }
 
 LineFit lojasiewicz_fit(std::span<const double> energies, std::span<const double> gradient_norms) {
@@ -47,7 +49,8 @@ LineFit lojasiewicz_fit(std::span<const double> energies, std::span<const double
   }
   const size_t skipped = log_gaps.size() / 4;
   const size_t kept = log_gaps.size() - (2 * skipped);
-  return fit_line(std::span(log_gaps).subspan(skipped, kept), std::span(log_norms).subspan(skipped, kept));
+  return fit_line(std::span(log_gaps).subspan(skipped, kept),
+                  std::span(log_norms).subspan(skipped, kept));
 }
 
 }  // namespace dgprobe

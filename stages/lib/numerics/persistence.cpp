@@ -24,7 +24,8 @@ std::vector<double> bottleneck_spread(const Tensor& distance_matrix, const Diagr
                                       const std::vector<Tensor>& resamples, int top) {
   std::vector<double> spread;
   for (const Tensor& kept : resamples) {
-    const Diagrams resampled = diagrams_of(distance_matrix.index_select(0, kept).index_select(1, kept), top);
+    const Diagrams resampled =
+        diagrams_of(distance_matrix.index_select(0, kept).index_select(1, kept), top);
     double largest = 0;
     for (size_t k = 0; k < diagrams.size(); ++k) {
       largest = std::max(largest, bottleneck_distance(diagrams.at(k), resampled.at(k)));

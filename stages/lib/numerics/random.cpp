@@ -27,7 +27,8 @@ Random Random::split(int64_t index) const {
 
 Random Random::split(const Tensor& content) const {
   const Tensor values = content.to(at::kFloat).contiguous() + 0.0;  // -0 becomes 0
-  return split(std::string_view(static_cast<const char*>(values.const_data_ptr()), values.nbytes()));
+  return split(
+      std::string_view(static_cast<const char*>(values.const_data_ptr()), values.nbytes()));
 }
 
 at::Generator& Random::generator() {

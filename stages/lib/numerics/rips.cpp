@@ -8,7 +8,8 @@ namespace dgprobe {
 
 Diagrams rips_diagrams(std::vector<float> lower_triangle, int top) {
   namespace ripser = Gudhi::ripser;
-  using Matrix = ripser::Compressed_distance_matrix<ripser::TParams2<float>, ripser::LOWER_TRIANGULAR>;
+  using Matrix =
+      ripser::Compressed_distance_matrix<ripser::TParams2<float>, ripser::LOWER_TRIANGULAR>;
   constexpr float kNever = std::numeric_limits<float>::infinity();
 
   Diagrams diagrams;

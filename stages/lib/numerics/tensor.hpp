@@ -19,7 +19,9 @@ inline Tensor row_dots(const Tensor& a, const Tensor& b) {
   return (a * b).sum(-1, /*keepdim=*/false, at::kDouble);
 }
 
-inline double dot_product(const Tensor& a, const Tensor& b) { return row_dots(a, b).sum().item<double>(); }
+inline double dot_product(const Tensor& a, const Tensor& b) {
+  return row_dots(a, b).sum().item<double>();
+}
 inline double euclidean_norm(const Tensor& a) { return std::sqrt(dot_product(a, a)); }
 
 /// Euclidean distances between the rows of `a` and of `b`, from their differences: the usual

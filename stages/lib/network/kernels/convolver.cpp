@@ -29,7 +29,8 @@ class MatrixConvolver final : public Convolver {
 
 class TorchConvolver final : public Convolver {
  public:
-  TorchConvolver(Weights::Affine weights, Window window) : weights_(std::move(weights)), window_(window) {
+  TorchConvolver(Weights::Affine weights, Window window)
+      : weights_(std::move(weights)), window_(window) {
     if (!weights_.weight.requires_grad()) {
       weights_.weight = weights_.weight.contiguous(at::MemoryFormat::ChannelsLast);
     }
@@ -60,7 +61,7 @@ class TorchConvolver final : public Convolver {
 std::unique_ptr<Convolver> make_convolver(const Weights::Affine& weights, Window window) {
   const Tensor& weight = weights.weight;
 #ifdef DGPROBE_ONEDNN
-  if (is_cpu_float(weight) && !weight.requires_grad()) return make_onednn_convolver(weights, window);
+  if (is_plain_cpu_float(weight)) return make_onednn_convolver(weights, window);
 #endif
   if (weight.dim() == 2 || weight.size(2) == 1) return std::make_unique<MatrixConvolver>(weights);
   return std::make_unique<TorchConvolver>(weights, window);

@@ -5,33 +5,17 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <oneapi/dnnl/dnnl.hpp>
+
+#include "stages/lib/network/kernels/onednn.hpp"
 
 namespace dgprobe {
 namespace {
 
-using dnnl::memory;
-using Layout = memory::format_tag;
-
-const dnnl::engine& engine() {
-  static const dnnl::engine cpu(dnnl::engine::kind::cpu, 0);
-  return cpu;
-}
-
-dnnl::stream& stream() {
-  thread_local dnnl::stream own(engine());
-  return own;
-}
-
-memory::desc floats(const memory::dims& sizes, Layout layout) {
-  return {sizes, memory::data_type::f32, layout};
-}
+using namespace onednn;
 
 memory::desc image(const Tensor& x) {
   return floats({x.size(0), x.size(3), x.size(1), x.size(2)}, Layout::nhwc);
 }
-
-memory wrap(const memory::desc& layout, const Tensor& x) { return {layout, engine(), x.data_ptr()}; }
 
 class OneDnnConvolver final : public Convolver {
  public:
@@ -79,8 +63,7 @@ class OneDnnConvolver final : public Convolver {
         {DNNL_ARG_WEIGHTS, plan.weight},
         {DNNL_ARG_SCRATCHPAD, wrap(plan.scratch, scratch)}};
     if (pass == Pass::biased) arguments[DNNL_ARG_BIAS] = wrap(bias_layout(), bias_);
-    plan.primitive.execute(stream(), arguments);
-    stream().wait();
+    execute(plan.primitive, arguments);
   }
 
   [[nodiscard]] memory::desc bias_layout() const { return floats({weight_.size(0)}, Layout::a); }
@@ -111,10 +94,9 @@ class OneDnnConvolver final : public Convolver {
   memory packed(const memory::desc& layout) {
     const auto known = std::ranges::find(packed_, layout, &memory::get_desc);
     if (known != packed_.end()) return *known;
-    memory plain = wrap(floats(weight_.sizes().vec(), Layout::oihw), weight_);
-    memory result(layout, engine());
-    dnnl::reorder(plain, result).execute(stream(), plain, result);
-    stream().wait();
+    const memory plain = wrap(floats(weight_.sizes().vec(), Layout::oihw), weight_);
+    const memory result(layout, engine());
+    execute(dnnl::reorder(plain, result), {{DNNL_ARG_FROM, plain}, {DNNL_ARG_TO, result}});
     return packed_.emplace_back(result);
   }
 

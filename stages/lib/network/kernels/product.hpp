@@ -6,7 +6,10 @@
 
 namespace dgprobe {
 
-inline bool is_cpu_float(const Tensor& x) { return x.is_cpu() && x.scalar_type() == at::kFloat; }
+/// Whether our own kernels may take it: no gradient has to be recorded.
+inline bool is_plain_cpu_float(const Tensor& x) {
+  return x.is_cpu() && x.scalar_type() == at::kFloat && !x.requires_grad();
+}
 
 /// As at::matmul, for operands with the same number of axes, at least two.
 Tensor product(const Tensor& a, const Tensor& b);

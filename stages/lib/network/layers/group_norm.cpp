@@ -1,5 +1,7 @@
 #include "stages/lib/network/layers/group_norm.hpp"
 
+#include "stages/lib/network/kernels/product.hpp"
+
 namespace dgprobe {
 namespace {
 
@@ -19,6 +21,9 @@ Tensor GroupNorm::project(const Tensor& v, const Tensors& saved) const {
 }
 
 Tensor GroupNorm::forward(const Tensors& inputs, Tensors* saved) const {
+  if (is_plain_cpu_float(weights_.weight)) {
+    return cpu_group_norm(inputs[0], weights_, options_, saved);
+  }
   const Tensor centred = inputs[0] - group_means(inputs[0]);
   const Tensor r = (group_means(centred * centred) + options_.epsilon).rsqrt();
   const Tensor y = at::addcmul(weights_.bias, centred, r * weights_.weight);
@@ -30,10 +35,18 @@ Tensor GroupNorm::forward(const Tensors& inputs, Tensors* saved) const {
 }
 
 Tensor GroupNorm::tangent(const Tensors& tangents, const Tensors& saved) const {
+  if (is_plain_cpu_float(weights_.weight)) {
+    return cpu_group_norm_derivative(tangents[0], saved[kNormalised], saved[kFactor],
+                                     options_.groups, false);
+  }
   return project(tangents[0], saved).mul_(saved[kFactor]);
 }
 
 Tensors GroupNorm::adjoint(const Tensor& cotangent, const Tensors& saved) const {
+  if (is_plain_cpu_float(weights_.weight)) {
+    return {cpu_group_norm_derivative(cotangent, saved[kNormalised], saved[kFactor],
+                                      options_.groups, true)};
+  }
   return {project(cotangent * saved[kFactor], saved)};
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stages/lib/network/kernels/cpu_group_norm.hpp"
 #include "stages/lib/network/layer.hpp"
 #include "stages/lib/network/weights.hpp"
 
@@ -8,17 +9,14 @@ namespace dgprobe {
 /// Group normalisation, and optionally the SiLU that follows it.
 ///
 /// With x̂ the normalised input and r = 1/√(var + ε), its Jacobian is F·N. F is diagonal: the scale
-/// times the activation's slope. N·v = r·(v − mean(v) − x̂·mean(x̂·v)) is symmetric. So x̂, r and F are
-/// all that the derivatives need.
+/// times the activation's slope. N·v = r·(v − mean(v) − x̂·mean(x̂·v)) is symmetric. So x̂, r and F
+/// are all that the derivatives need.
 class GroupNorm final : public Layer {
  public:
-  struct Options {
-    int64_t groups;
-    double epsilon;
-    bool silu;
-  };
+  using Options = GroupNormOptions;
 
-  GroupNorm(Weights::Affine weights, Options options) : weights_(std::move(weights)), options_(options) {}
+  GroupNorm(Weights::Affine weights, Options options)
+      : weights_(std::move(weights)), options_(options) {}
 
   Tensor forward(const Tensors& inputs, Tensors* saved) const override;
   Tensor tangent(const Tensors& tangents, const Tensors& saved) const override;

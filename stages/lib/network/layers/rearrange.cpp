@@ -3,9 +3,10 @@
 namespace dgprobe {
 
 Rearrange::Maps Rearrange::to_image(int64_t channels, int64_t height, int64_t width) {
-  return {.apply = [=](const Tensor& x) {
-            return x.reshape({-1, channels, height, width}).permute({0, 2, 3, 1}).contiguous();
-          },
+  return {.apply =
+              [=](const Tensor& x) {
+                return x.reshape({-1, channels, height, width}).permute({0, 2, 3, 1}).contiguous();
+              },
           .transpose = [](const Tensor& x) { return x.permute({0, 3, 1, 2}).flatten(1); }};
 }
 
@@ -15,14 +16,18 @@ Rearrange::Maps Rearrange::to_cloud(int64_t channels) {
 }
 
 Rearrange::Maps Rearrange::upsample() {
-  return {.apply = [](const Tensor& x) {
-            return x.unsqueeze(2).unsqueeze(4).expand({-1, -1, 2, -1, 2, -1})
-                .reshape({x.size(0), 2 * x.size(1), 2 * x.size(2), x.size(3)});
-          },
-          .transpose = [](const Tensor& x) {
-            const Tensor rows = x.slice(1, 0, std::nullopt, 2) + x.slice(1, 1, std::nullopt, 2);
-            return rows.slice(2, 0, std::nullopt, 2) + rows.slice(2, 1, std::nullopt, 2);
-          }};
+  return {.apply =
+              [](const Tensor& x) {
+                return x.unsqueeze(2)
+                    .unsqueeze(4)
+                    .expand({-1, -1, 2, -1, 2, -1})
+                    .reshape({x.size(0), 2 * x.size(1), 2 * x.size(2), x.size(3)});
+              },
+          .transpose =
+              [](const Tensor& x) {
+                const Tensor rows = x.slice(1, 0, std::nullopt, 2) + x.slice(1, 1, std::nullopt, 2);
+                return rows.slice(2, 0, std::nullopt, 2) + rows.slice(2, 1, std::nullopt, 2);
+              }};
 }
 
 Rearrange::Maps Rearrange::scale(double factor, double offset) {

@@ -23,7 +23,9 @@ class Rearrange final : public Layer {
   /// Flat [B, N·C] vectors to [B, N, C] clouds.
   static Maps to_cloud(int64_t channels);
   /// For the two above, which only move values, the transpose is the inverse.
-  static Maps inverse(const Maps& maps) { return {.apply = maps.transpose, .transpose = maps.apply}; }
+  static Maps inverse(const Maps& maps) {
+    return {.apply = maps.transpose, .transpose = maps.apply};
+  }
   /// Doubles an image's height and width by repeating its pixels.
   static Maps upsample();
   static Maps scale(double factor, double offset);

@@ -1,0 +1,91 @@
+#include "stages/lib/network/kernels/onednn_product.hpp"
+
+#include <ATen/Parallel.h>
+#include <torch/csrc/autograd/custom_function.h>
+
+#include <map>
+
+#include "stages/lib/network/kernels/onednn.hpp"
+
+namespace dgprobe {
+namespace {
+
+using onednn::memory;
+using torch::autograd::AutogradContext;
+using torch::autograd::variable_list;
+
+/// oneDNN's fast kernels take matrices that are dense by rows or by columns, and no others.
+struct Operand {
+  explicit Operand(const Tensor& x)
+      : by_columns(!x.is_contiguous() && x.mT().is_contiguous()),
+        values(by_columns ? x : x.contiguous()) {}
+
+  [[nodiscard]] memory::desc layout() const {
+    const memory::dims sizes = values.sizes().vec();
+    const size_t last = sizes.size() - 1;
+    memory::dims strides(sizes.size(), 1);
+    for (size_t axis = last; axis > 0; --axis) strides[axis - 1] = strides[axis] * sizes[axis];
+    if (by_columns) strides[last - 1] = std::exchange(strides[last], sizes[last - 1]);
+    return {sizes, memory::data_type::f32, strides};
+  }
+
+  bool by_columns;
+  Tensor values;
+};
+
+struct Affine : torch::autograd::Function<Affine> {
+  static Tensor forward(AutogradContext* context, const Tensor& x, const Tensor& weight,
+                        const std::optional<Tensor>& bias) {
+    context->save_for_backward({x, weight});
+    context->saved_data["biased"] = bias.has_value();
+    return onednn_product(x, weight.t(), bias.value_or(Tensor()));
+  }
+
+  static variable_list backward(AutogradContext* context, const variable_list& cotangents) {
+    const variable_list saved = context->get_saved_variables();
+    const Tensor& u = cotangents[0];
+    return {context->needs_input_grad(0) ? onednn_product(u, saved[1]) : Tensor(),
+            context->needs_input_grad(1) ? onednn_product(u.t(), saved[0]) : Tensor(),
+            context->saved_data["biased"].toBool() ? u.sum(0) : Tensor()};
+  }
+};
+
+}  // namespace
+
+Tensor onednn_product(const Tensor& a, const Tensor& b, const Tensor& bias) {
+  std::vector<int64_t> shape = a.sizes().vec();
+  for (size_t axis = 0; axis + 2 < shape.size(); ++axis)
+    shape[axis] = std::max(shape[axis], b.sizes()[axis]);
+  shape.back() = b.size(-1);
+  const Operand left(a);
+  const Operand right(b);
+  const Operand result(at::empty(shape));
+  const memory::desc bias_layout =
+      bias.defined() ? onednn::floats({1, bias.size(0)}, onednn::Layout::ab) : memory::desc();
+
+  std::vector<int64_t> key{at::get_num_threads(), static_cast<int64_t>(left.by_columns),
+                           static_cast<int64_t>(right.by_columns),
+                           static_cast<int64_t>(bias.defined())};
+  key.insert(key.end(), a.sizes().begin(), a.sizes().end());
+  key.insert(key.end(), b.sizes().begin(), b.sizes().end());
+  thread_local std::map<std::vector<int64_t>, dnnl::matmul> plans;
+  dnnl::matmul& plan = plans[key];
+  if (!plan) {
+    plan = dnnl::matmul(
+        {onednn::engine(), left.layout(), right.layout(), bias_layout, result.layout()});
+  }
+
+  std::unordered_map<int, memory> arguments{
+      {DNNL_ARG_SRC, onednn::wrap(left.layout(), left.values)},
+      {DNNL_ARG_WEIGHTS, onednn::wrap(right.layout(), right.values)},
+      {DNNL_ARG_DST, onednn::wrap(result.layout(), result.values)}};
+  if (bias.defined()) arguments[DNNL_ARG_BIAS] = onednn::wrap(bias_layout, bias);
+  onednn::execute(plan, arguments);
+  return result.values;
+}
+
+Tensor onednn_affine(const Tensor& x, const Tensor& weight, const Tensor& bias) {
+  return Affine::apply(x, weight, bias.defined() ? std::optional(bias) : std::nullopt);
+}
+
+}  // namespace dgprobe

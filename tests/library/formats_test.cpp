@@ -1,0 +1,76 @@
+#include <random>
+
+#include "pipeline/core/files.hpp"
+#include "stages/lib/diffusion/unet_config.hpp"
+#include "stages/lib/formats/npy.hpp"
+#include "stages/lib/formats/png.hpp"
+#include "stages/lib/formats/safetensors.hpp"
+#include "tests/library/support.hpp"
+
+namespace dgprobe {
+namespace {
+
+namespace fs = std::filesystem;
+using pipeline::read_file;
+
+/// 1.0 and -2.0 as little-endian float32.
+constexpr std::string_view kTwoFloats{"\x00\x00\x80\x3f\x00\x00\x00\xc0", 8};
+
+std::string with_length(const std::string& header, size_t width) {
+  return static_cast<char>(header.size()) + std::string(width - 1, '\0') + header +
+         std::string(kTwoFloats);
+}
+
+/// Every truncation must be refused. A changed byte may pass, but must not crash or raise anything
+/// other than the error for bad input.
+template <class Read>
+void expect_survives_damage(const std::string& valid, size_t optional_tail, const Read& read) {
+  const pipeline::ScratchFolder folder(fs::temp_directory_path());
+  const auto accepts = [&](const std::string& bytes) {
+    pipeline::write_file(folder.path() / "file", bytes);
+    try {
+      read(folder.path() / "file");
+      return true;
+    } catch (const std::invalid_argument&) {
+      return false;
+    }
+  };
+  ASSERT_TRUE(accepts(valid));
+  for (size_t size = 0; size + optional_tail < valid.size(); ++size)
+    EXPECT_FALSE(accepts(valid.substr(0, size))) << size;
+
+  constexpr std::string_view kLikely = "0123456789-,()[]{}\"'e.";
+  std::mt19937 random(1);
+  int refused = 0;
+  for (int trial = 0; trial < 1000; ++trial) {
+    std::string bytes = valid;
+    bytes[random() % bytes.size()] =
+        trial % 2 == 0 ? static_cast<char>(random()) : kLikely[random() % kLikely.size()];
+    if (!accepts(bytes)) ++refused;
+  }
+  EXPECT_GT(refused, 300);
+}
+
+TEST(Formats, DamagedSafetensorsAreRefused) {
+  const std::string valid =
+      with_length(R"({"w":{"dtype":"F32","shape":[2,1],"data_offsets":[0,8]}})", 8);
+  expect_survives_damage(valid, 0, read_safetensors);
+}
+
+TEST(Formats, DamagedArraysAreRefused) {
+  const std::string header = "{'descr': '<f4', 'fortran_order': False, 'shape': (2, 1), }\n";
+  expect_survives_damage(std::string("\x93NUMPY\x01\x00", 8) + with_length(header, 2), 0, read_npy);
+}
+
+TEST(Formats, DamagedImagesAreRefused) {
+  // The last chunk holds no pixels.
+  expect_survives_damage(read_file(DATA_FOLDER "/fashion-images/sneaker.png"), 12, read_png);
+}
+
+TEST(Formats, DamagedConfigurationsAreRefused) {
+  expect_survives_damage(read_file(DATA_FOLDER "/fashion-ddpm/unet/config.json"), 1,
+                         [](const fs::path& path) { UNetConfig::parse(read_file(path)); });
+}
+
+}  // namespace
+}  // namespace dgprobe
