@@ -14,6 +14,8 @@ namespace {
 /// Dimension 2 takes about n³ in time and memory.
 constexpr int64_t kMostPoints = 1500;
 constexpr int kTop = 2;
+/// Features below this share of the diameter may be single-precision rounding.
+constexpr double kRounding = 1e-5;
 
 struct Batch {
   Tensor x;
@@ -56,9 +58,13 @@ void run(Context& context) {
   const auto resamples = bootstrap_resamples(matrix.size(0), context.integer("resamples"),
                                              stage_random(context).split(batch.x));
   const std::vector<double> spread = bottleneck_spread(matrix, plain, resamples, kTop);
-  const double band = 2 * quantile(spread, context.real("level"));
+  const auto band_of = [&](const std::vector<double>& moves) {
+    return std::max(2 * quantile(moves, context.real("level")),
+                    kRounding * matrix.max().item<double>());
+  };
+  const double band = band_of(spread);
   // Resampling barely moves a diagram, so that band passes noise. Stability makes this one valid.
-  const double safe_band = 2 * quantile(hausdorff_spread(matrix, resamples), context.real("level"));
+  const double safe_band = band_of(hausdorff_spread(matrix, resamples));
 
   const std::array<std::pair<std::string, const Diagrams*>, 2> named{
       {{"", &plain}, {"tweedie_", &tweedie}}};
