@@ -15,8 +15,9 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 find_package(Threads REQUIRED)
-find_package(fmt CONFIG REQUIRED)
-find_package(nlohmann_json CONFIG REQUIRED)
+find_path(JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
+find_path(FMT_INCLUDE_DIR fmt/format.h REQUIRED)
+find_library(FMT_LIBRARY fmt)
 
 add_library(dgprobe_options INTERFACE)
 target_include_directories(dgprobe_options INTERFACE ${PROJECT_SOURCE_DIR})
@@ -25,7 +26,13 @@ target_compile_options(dgprobe_options INTERFACE -Wall -Wextra -Wshadow
                        -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 # The pinned libraries win over whatever LD_LIBRARY_PATH holds.
 target_link_options(dgprobe_options INTERFACE LINKER:--disable-new-dtags LINKER:--as-needed)
-target_link_libraries(dgprobe_options INTERFACE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+target_include_directories(dgprobe_options SYSTEM INTERFACE ${JSON_INCLUDE_DIR} ${FMT_INCLUDE_DIR})
+target_link_libraries(dgprobe_options INTERFACE Threads::Threads)
+if(FMT_LIBRARY)
+  target_link_libraries(dgprobe_options INTERFACE ${FMT_LIBRARY})
+else()
+  target_compile_definitions(dgprobe_options INTERFACE FMT_HEADER_ONLY)
+endif()
 
 add_subdirectory(stages/lib)
 if(NOT DGPROBE_LIBRARY_ONLY)

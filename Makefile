@@ -22,8 +22,8 @@ test: build .toolchain/reference/installed.yml
 	$(PYTHON) -m pytest
 
 bench: build .toolchain/reference/installed.yml
-	@$(CMAKE) --build build --parallel $(JOBS) --target pass_benchmark
-	$(PYTHON) -m tests.reference.compare_passes build/tests/pass_benchmark
+	@$(CMAKE) --build build --parallel $(JOBS) --target pass_benchmark run_passes
+	$(PYTHON) -m tests.reference.compare_passes build/tests
 
 lint: build/build.ninja .toolchain/lint/installed.yml
 	@PATH="$(TOOLS)/lint/bin:$$PATH" JOBS=$(JOBS) scripts/lint

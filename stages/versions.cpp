@@ -2,22 +2,24 @@
 
 #include <ATen/Version.h>
 #include <fmt/format.h>
-#include <oneapi/dnnl/dnnl.h>
 #include <torch/version.h>
 
 #include <Eigen/Core>
+#ifdef DGPROBE_ONEDNN
+#include <oneapi/dnnl/dnnl.h>
+#endif
 
 namespace dgprobe {
 
 pipeline::Json library_versions() {
+  pipeline::Json versions{{"compiler", __VERSION__},       {"flags", DGPROBE_FLAGS},
+                          {"libtorch", TORCH_VERSION},     {"mkl", at::get_mkl_version()},
+                          {"eigen", EIGEN_VERSION_STRING}, {"ripser", DGPROBE_RIPSER}};
+#ifdef DGPROBE_ONEDNN
   const dnnl_version_t& dnnl = *dnnl_version();
-  return {{"compiler", __VERSION__},
-          {"flags", DGPROBE_FLAGS},
-          {"libtorch", TORCH_VERSION},
-          {"mkl", at::get_mkl_version()},
-          {"onednn", fmt::format("{}.{}.{}", dnnl.major, dnnl.minor, dnnl.patch)},
-          {"eigen", EIGEN_VERSION_STRING},
-          {"ripser", DGPROBE_RIPSER}};
+  versions["onednn"] = fmt::format("{}.{}.{}", dnnl.major, dnnl.minor, dnnl.patch);
+#endif
+  return versions;
 }
 
 }  // namespace dgprobe

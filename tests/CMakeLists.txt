@@ -9,8 +9,11 @@ function(add_test_program name)
   add_dependencies(tests ${name})
 endfunction()
 
-find_package(benchmark CONFIG REQUIRED)
-add_test_program(pass_benchmark SOURCES benchmarks/pass_benchmark.cpp LIBRARIES geometry benchmark::benchmark)
+find_package(benchmark CONFIG ${DGPROBE_COMPONENTS})
+if(benchmark_FOUND)
+  add_test_program(pass_benchmark SOURCES benchmarks/pass_benchmark.cpp
+                   LIBRARIES geometry benchmark::benchmark)
+endif()
 add_test_program(run_passes SOURCES reference/run_passes.cpp LIBRARIES geometry)
 if(DGPROBE_LIBRARY_ONLY)
   return()

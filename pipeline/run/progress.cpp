@@ -81,7 +81,8 @@ void ProgressBar::show(const Workload& work, int cores, const std::string& statu
   if (terminal_) fmt::print(stderr, "\r\033[K\033[?7l{}\033[?7h", line);
   if (!terminal_) fmt::println(stderr, "{}", line);
   drawn_ = true;
-  due_ = Clock::now() + (terminal_ ? 200ms : left ? 15s : 3s);
+  const std::chrono::milliseconds between_lines = left ? 15s : 3s;
+  due_ = Clock::now() + (terminal_ ? 200ms : between_lines);
 }
 
 }  // namespace dgprobe::pipeline

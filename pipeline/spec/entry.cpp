@@ -39,12 +39,41 @@ std::optional<fs::path> publish_folder(const Value& yaml) {
 struct Edge {
   const Entry* from;
   const Value* reference;
+  const Input* input;
 };
+
+/// For each entry, those that it takes.
+using Edges = std::unordered_map<const Entry*, std::vector<Edge>>;
+
+Edges find_edges(const std::vector<Entry>& entries) {
+  std::unordered_map<std::string, const Entry*> by_name;
+  for (const Entry& entry : entries) by_name[entry.name] = &entry;
+  Edges edges;
+  for (const Entry& entry : entries) {
+    std::vector<Edge>& taken = edges[&entry];
+    for (const Input& input : entry.stage->inputs) {
+      for (const Value* name : entry.inputs.at(input.name)) {
+        const auto found = by_name.find(name->scalar("a node's name"));
+        if (found == by_name.end()) name->fail(unknown_name("node", name->text, names_of(entries)));
+        taken.push_back({.from = found->second, .reference = name, .input = &input});
+      }
+    }
+  }
+  return edges;
+}
+
+void check_kind(const Edge& edge) {
+  const Input& input = *edge.input;
+  const Declaration& source = *edge.from->stage;
+  if (input.accepts == source.output || input.accepts == source.name) return;
+  edge.reference->fail(fmt::format("the input '{}' takes {}, but '{}' is a {} node and gives {}",
+                                   input.name, input.accepts, edge.from->name, source.name,
+                                   source.output));
+}
 
 /// Every entry left over by the ordering has an input that is left over too, so walking inputs
 /// among them must come round.
-[[noreturn]] void report_cycle(const Entry* entry,
-                               const std::unordered_map<const Entry*, std::vector<Edge>>& edges,
+[[noreturn]] void report_cycle(const Entry* entry, const Edges& edges,
                                const std::unordered_map<const Entry*, size_t>& waiting) {
   std::vector<std::string> path;
   std::unordered_map<const Entry*, std::ptrdiff_t> position;
@@ -98,23 +127,14 @@ Entry::Entry(const Value& yaml, const Manifest& manifest)
 }
 
 std::vector<const Entry*> in_dependency_order(const std::vector<Entry>& entries) {
-  std::unordered_map<std::string, const Entry*> by_name;
-  for (const Entry& entry : entries) by_name[entry.name] = &entry;
-
-  std::unordered_map<const Entry*, std::vector<Edge>> edges;
+  const Edges edges = find_edges(entries);
   std::unordered_map<const Entry*, std::vector<const Entry*>> users;
   std::unordered_map<const Entry*, size_t> waiting;
   std::vector<const Entry*> order;
   for (const Entry& entry : entries) {
-    for (const Input& input : entry.stage->inputs) {
-      for (const Value* name : entry.inputs.at(input.name)) {
-        const auto found = by_name.find(name->scalar("a node's name"));
-        if (found == by_name.end()) name->fail(unknown_name("node", name->text, names_of(entries)));
-        edges[&entry].push_back({.from = found->second, .reference = name});
-        users[found->second].push_back(&entry);
-      }
-    }
-    if ((waiting[&entry] = edges[&entry].size()) == 0) order.push_back(&entry);
+    for (const Edge& edge : edges.at(&entry)) users[edge.from].push_back(&entry);
+    waiting[&entry] = edges.at(&entry).size();
+    if (waiting[&entry] == 0) order.push_back(&entry);
   }
   for (size_t i = 0; i < order.size(); ++i) {
     for (const Entry* user : users[order[i]]) {
@@ -124,18 +144,8 @@ std::vector<const Entry*> in_dependency_order(const std::vector<Entry>& entries)
   for (const Entry& entry : entries) {
     if (waiting[&entry] > 0) report_cycle(&entry, edges, waiting);
   }
-
   for (const Entry* entry : order) {
-    for (const Input& input : entry->stage->inputs) {
-      for (const Value* name : entry->inputs.at(input.name)) {
-        const Declaration& source = *by_name.at(name->text)->stage;
-        if (input.accepts != source.output && input.accepts != source.name) {
-          name->fail(fmt::format("the input '{}' takes {}, but '{}' is a {} node and gives {}",
-                                 input.name, input.accepts, name->text, source.name,
-                                 source.output));
-        }
-      }
-    }
+    for (const Edge& edge : edges.at(entry)) check_kind(edge);
   }
   return order;
 }

@@ -170,7 +170,8 @@ class Builder {
             "the input '{}' takes one node, but '{}' is a grid of {}; give '{}' the same axes",
             input.name, source_name.text, found.size(), node.entry));
       }
-      if ((edges_ += found.size()) > kMostEdges) {
+      edges_ += found.size();
+      if (edges_ > kMostEdges) {
         node.where.fail(fmt::format("the graph has more than {} connections", kMostEdges));
       }
       std::ranges::copy(found, std::back_inserter(node.inputs[input.name]));

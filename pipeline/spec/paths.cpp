@@ -17,10 +17,8 @@ constexpr int kFolderDepth = 1;
 fs::path existing_path(const Param& param, const Value& value) {
   const std::string& text = value.scalar("'" + param.name + "'");
   const fs::path path = value.where.origin->folder / text;
-  const bool found = param.type == Type::folder ? fs::is_directory(path)
-                     : param.type == Type::file
-                         ? fs::is_regular_file(path)
-                         : fs::is_regular_file(path) || fs::is_directory(path);
+  const bool found = (param.type != Type::file && fs::is_directory(path)) ||
+                     (param.type != Type::folder && fs::is_regular_file(path));
   if (text.empty() || !found) {
     value.fail(fmt::format("'{}' {}; '{}' takes {}", path.string(),
                            fs::exists(path) ? "is of the wrong kind" : "does not exist", param.name,

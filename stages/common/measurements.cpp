@@ -29,9 +29,8 @@ Measurements Measurements::read(const pipeline::InputItem& item) {
   for (size_t i = 0; i < quantities.size(); ++i) {
     const auto status =
         static_cast<Status>(std::ranges::find(kStatuses, statuses[i]) - kStatuses.begin());
-    result.rows.push_back(
-        {.quantity = quantities[i],
-         .estimate = {.value = values[i], .standard_error = errors[i], .status = status}});
+    result.rows.emplace_back(
+        quantities[i], Estimate{.value = values[i], .standard_error = errors[i], .status = status});
   }
   return result;
 }
@@ -56,9 +55,9 @@ void Measurements::write(ArtifactWriter& artifact) const {
 }
 
 const Estimate& Measurements::operator[](std::string_view quantity) const {
-  const auto row = std::ranges::find(rows, quantity, &Row::quantity);
+  const auto row = std::ranges::find(rows, quantity, &Row::first);
   if (row == rows.end()) throw std::runtime_error(fmt::format("the input has no '{}'", quantity));
-  return row->estimate;
+  return row->second;
 }
 
 int64_t Measurements::timestep_shared_with(const Measurements& other) const {

@@ -16,10 +16,8 @@ namespace dgprobe {
 std::string_view name_of(Status status);
 
 struct Measurements {
-  struct Row {
-    std::string quantity;
-    Estimate estimate;
-  };
+  /// A quantity's name, and its value.
+  using Row = std::pair<std::string, Estimate>;
 
   std::optional<int64_t> t;
   std::vector<Row> rows;

@@ -3,7 +3,7 @@
 find_package(Torch CONFIG REQUIRED GLOBAL)
 find_package(OpenMP REQUIRED COMPONENTS CXX GLOBAL)
 find_path(EIGEN_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3 REQUIRED)
-find_package(dnnl CONFIG ${DGPROBE_COMPONENTS})
+find_package(dnnl CONFIG QUIET GLOBAL)
 find_package(PNG ${DGPROBE_COMPONENTS})
 find_path(GUDHI_INCLUDE_DIR gudhi/ripser.h ${DGPROBE_COMPONENTS})
 

@@ -35,7 +35,7 @@ void write_columns(ArtifactWriter& file, const std::vector<ReportRow>& rows) {
   std::vector<int64_t> timesteps;
   std::vector<std::string> grids;
   for (const ReportRow& row : rows) {
-    columns.rows.push_back({.quantity = row.quantity, .estimate = row.estimate});
+    columns.rows.emplace_back(row.quantity, row.estimate);
     points.push_back(row.point);
     timesteps.push_back(row.t.value_or(-1));
     grids.push_back(pipeline::to_coordinates(row.grid));

@@ -15,7 +15,7 @@ namespace dgprobe {
 namespace {
 
 struct Column {
-  const char* quantity;
+  const char* quantity = nullptr;
   const char* timestep = nullptr;  ///< The parameter that holds its t.
   bool per_point = false;
 };

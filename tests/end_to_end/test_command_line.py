@@ -100,7 +100,19 @@ def test_a_downloaded_micromamba_runs_only_if_its_hash_is_right(genuine, tmp_pat
     # A PATH without micromamba, and with a curl that serves the stand-in.
     tools = tmp_path / "bin"
     tools.mkdir()
-    for name in "chmod cmp cp dirname mkdir mktemp mv realpath rm sha256sum uname".split():
+    for name in [
+        "chmod",
+        "cmp",
+        "cp",
+        "dirname",
+        "mkdir",
+        "mktemp",
+        "mv",
+        "realpath",
+        "rm",
+        "sha256sum",
+        "uname",
+    ]:
         (tools / name).symlink_to(shutil.which(name))
     (tools / "curl").write_text(f"#!/bin/sh\ncp '{release}' \"$8\"\n")
     (tools / "curl").chmod(0o755)

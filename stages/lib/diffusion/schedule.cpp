@@ -20,6 +20,7 @@ Schedule::Schedule(std::vector<double> betas) : betas_(std::move(betas)), log_al
 
 Schedule Schedule::linear(int64_t steps, double first, double last) {
   std::vector<double> betas;
+  betas.reserve(static_cast<size_t>(steps));
   for (int64_t t = 0; t < steps; ++t) {
     betas.push_back(
         t == 0 ? first

@@ -17,6 +17,7 @@ std::vector<double> cosine_betas(int64_t steps) {
     return std::pow(std::cos((time + 0.008) / 1.008 * std::numbers::pi / 2), 2);
   };
   std::vector<double> betas;
+  betas.reserve(static_cast<size_t>(steps));
   for (int64_t t = 0; t < steps; ++t)
     betas.push_back(std::min(1 - (alpha_bar(t + 1) / alpha_bar(t)), 0.999));
   return betas;

@@ -44,6 +44,7 @@ std::vector<UNetConfig::Level> read_levels(ConfigReader& config) {
       read_blocks(config, "up_block_types", "UpBlock2D",
                   {"AttnUpBlock2D", "AttnUpBlock2D", "AttnUpBlock2D", "UpBlock2D"}, widths.size());
   std::vector<UNetConfig::Level> levels;
+  levels.reserve(widths.size());
   for (size_t i = 0; i < widths.size(); ++i) {
     levels.push_back(
         {.channels = config.check_count("block_out_channels", widths[i], kMostChannels),
@@ -58,7 +59,7 @@ void read_size(ConfigReader& config, UNetConfig& unet) {
   const bool pair = size.is_array() && size.size() == 2;
   unet.height = config.check_count("sample_size", pair ? size[0] : size, kLongestSide);
   unet.width = config.check_count("sample_size", pair ? size[1] : size, kLongestSide);
-  const auto step = static_cast<int64_t>(1U << (unet.levels.size() - 1));
+  const auto step = static_cast<int64_t>(1UL << (unet.levels.size() - 1));
   if (unet.height % step != 0 || unet.width % step != 0) {
     config.refuse("sample_size",
                   fmt::format("must be a multiple of {}, for this many levels", step));

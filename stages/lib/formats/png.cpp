@@ -40,6 +40,7 @@ class Decoder {
 
     const Tensor bytes = at::empty({height, width, 4, 2}, at::kByte);
     std::vector<png_bytep> rows;
+    rows.reserve(static_cast<size_t>(height));
     for (int64_t y = 0; y < height; ++y)
       rows.push_back(bytes.data_ptr<uint8_t>() + (y * bytes.stride(0)));
     png_read_image(png_, rows.data());

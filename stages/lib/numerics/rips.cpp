@@ -14,7 +14,7 @@ Diagrams rips_diagrams(std::vector<float> lower_triangle, int top) {
 
   Diagrams diagrams;
   if (lower_triangle.empty()) {  // Ripser needs two points
-    diagrams[0].push_back({.birth = 0, .death = kNever});
+    diagrams[0].push_back({.birth = 0, .death = std::numeric_limits<double>::infinity()});
     return diagrams;
   }
   Diagram* current = nullptr;

@@ -14,8 +14,8 @@ Tensor join_heads(const Tensor& x, const Tensor& like) {
   return x.transpose(1, 2).reshape(like.sizes());
 }
 
-/// The Jacobian of softmax, diag(p) − ppᵀ, is symmetric, so both derivatives apply it.
-Tensor through_softmax(Tensor change, const Tensor& p) {
+/// The Jacobian of softmax, diag(p) − ppᵀ, is symmetric, so both derivatives apply it, in place.
+Tensor through_softmax(const Tensor& change, const Tensor& p) {
   change.mul_(p);
   return change.addcmul_(p, change.sum(-1, /*keepdim=*/true), -1);
 }

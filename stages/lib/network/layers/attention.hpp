@@ -9,9 +9,9 @@ class Attention final : public Layer {
  public:
   explicit Attention(int64_t heads) : heads_(heads) {}
 
-  Tensor forward(const Tensors& inputs, Tensors* saved) const override;
-  Tensor tangent(const Tensors& tangents, const Tensors& saved) const override;
-  Tensors adjoint(const Tensor& cotangent, const Tensors& saved) const override;
+  [[nodiscard]] Tensor forward(const Tensors& inputs, Tensors* saved) const override;
+  [[nodiscard]] Tensor tangent(const Tensors& tangents, const Tensors& saved) const override;
+  [[nodiscard]] Tensors adjoint(const Tensor& cotangent, const Tensors& saved) const override;
 
  private:
   /// [B, …, C] to [B, heads, positions, c].

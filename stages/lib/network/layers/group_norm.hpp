@@ -18,9 +18,9 @@ class GroupNorm final : public Layer {
   GroupNorm(Weights::Affine weights, Options options)
       : weights_(std::move(weights)), options_(options) {}
 
-  Tensor forward(const Tensors& inputs, Tensors* saved) const override;
-  Tensor tangent(const Tensors& tangents, const Tensors& saved) const override;
-  Tensors adjoint(const Tensor& cotangent, const Tensors& saved) const override;
+  [[nodiscard]] Tensor forward(const Tensors& inputs, Tensors* saved) const override;
+  [[nodiscard]] Tensor tangent(const Tensors& tangents, const Tensors& saved) const override;
+  [[nodiscard]] Tensors adjoint(const Tensor& cotangent, const Tensors& saved) const override;
 
  private:
   /// For each channel, the mean of its group: [B, H, W, C] to [B, 1, 1, C].

@@ -14,9 +14,9 @@ class Linear final : public Layer {
  public:
   explicit Linear(const Weights::Affine& weights, Window window = {});
 
-  Tensor forward(const Tensors& inputs, Tensors* saved) const override;
-  Tensor tangent(const Tensors& tangents, const Tensors& saved) const override;
-  Tensors adjoint(const Tensor& cotangent, const Tensors& saved) const override;
+  [[nodiscard]] Tensor forward(const Tensors& inputs, Tensors* saved) const override;
+  [[nodiscard]] Tensor tangent(const Tensors& tangents, const Tensors& saved) const override;
+  [[nodiscard]] Tensors adjoint(const Tensor& cotangent, const Tensors& saved) const override;
 
  private:
   /// Has `convolve` see channel vectors of any shape as one image.

@@ -12,9 +12,9 @@ class Activation final : public Layer {
 
   explicit Activation(Kind kind) : kind_(kind) {}
 
-  Tensor forward(const Tensors& inputs, Tensors* saved) const override;
-  Tensor tangent(const Tensors& tangents, const Tensors& saved) const override;
-  Tensors adjoint(const Tensor& cotangent, const Tensors& saved) const override;
+  [[nodiscard]] Tensor forward(const Tensors& inputs, Tensors* saved) const override;
+  [[nodiscard]] Tensor tangent(const Tensors& tangents, const Tensors& saved) const override;
+  [[nodiscard]] Tensors adjoint(const Tensor& cotangent, const Tensors& saved) const override;
 
  private:
   Kind kind_;
@@ -23,9 +23,9 @@ class Activation final : public Layer {
 /// x·scale + shift, where the last two inputs are constant and broadcast.
 class Modulate final : public Layer {
  public:
-  Tensor forward(const Tensors& inputs, Tensors* saved) const override;
-  Tensor tangent(const Tensors& tangents, const Tensors& saved) const override;
-  Tensors adjoint(const Tensor& cotangent, const Tensors& saved) const override;
+  [[nodiscard]] Tensor forward(const Tensors& inputs, Tensors* saved) const override;
+  [[nodiscard]] Tensor tangent(const Tensors& tangents, const Tensors& saved) const override;
+  [[nodiscard]] Tensors adjoint(const Tensor& cotangent, const Tensors& saved) const override;
 };
 
 /// (a + b)·factor. A constant b may broadcast.
@@ -33,9 +33,9 @@ class Sum final : public Layer {
  public:
   explicit Sum(double factor = 1) : factor_(factor) {}
 
-  Tensor forward(const Tensors& inputs, Tensors* saved) const override;
-  Tensor tangent(const Tensors& tangents, const Tensors& saved) const override;
-  Tensors adjoint(const Tensor& cotangent, const Tensors& saved) const override;
+  [[nodiscard]] Tensor forward(const Tensors& inputs, Tensors* saved) const override;
+  [[nodiscard]] Tensor tangent(const Tensors& tangents, const Tensors& saved) const override;
+  [[nodiscard]] Tensors adjoint(const Tensor& cotangent, const Tensors& saved) const override;
 
  private:
   [[nodiscard]] Tensor scaled(const Tensor& x) const { return factor_ == 1 ? x : x * factor_; }

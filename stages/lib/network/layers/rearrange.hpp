@@ -30,9 +30,9 @@ class Rearrange final : public Layer {
   static Maps upsample();
   static Maps scale(double factor, double offset);
 
-  Tensor forward(const Tensors& inputs, Tensors* saved) const override;
-  Tensor tangent(const Tensors& tangents, const Tensors& saved) const override;
-  Tensors adjoint(const Tensor& cotangent, const Tensors& saved) const override;
+  [[nodiscard]] Tensor forward(const Tensors& inputs, Tensors* saved) const override;
+  [[nodiscard]] Tensor tangent(const Tensors& tangents, const Tensors& saved) const override;
+  [[nodiscard]] Tensors adjoint(const Tensor& cotangent, const Tensors& saved) const override;
 
  private:
   Maps maps_;
@@ -43,9 +43,9 @@ class Concatenate final : public Layer {
  public:
   explicit Concatenate(int64_t first_channels) : first_channels_(first_channels) {}
 
-  Tensor forward(const Tensors& inputs, Tensors* saved) const override;
-  Tensor tangent(const Tensors& tangents, const Tensors& saved) const override;
-  Tensors adjoint(const Tensor& cotangent, const Tensors& saved) const override;
+  [[nodiscard]] Tensor forward(const Tensors& inputs, Tensors* saved) const override;
+  [[nodiscard]] Tensor tangent(const Tensors& tangents, const Tensors& saved) const override;
+  [[nodiscard]] Tensors adjoint(const Tensor& cotangent, const Tensors& saved) const override;
 
  private:
   int64_t first_channels_;
