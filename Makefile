@@ -6,7 +6,7 @@ TOOLS := $(CURDIR)/.toolchain
 CMAKE := PATH="$(TOOLS)/build/bin:$$PATH" cmake
 PYTHON := "$(TOOLS)/reference/bin/python"
 
-.PHONY: build test lint format bench reproduce-table2 clean
+.PHONY: build test lint format bench reproduce-table2 synthetic-converged dimension-benchmark clean
 .NOTPARALLEL:
 
 build: build/build.ninja
@@ -14,6 +14,9 @@ build: build/build.ninja
 
 reproduce-table2: build
 	@scripts/reproduce table2
+
+synthetic-converged dimension-benchmark: build
+	@scripts/reproduce $(subst -,_,$@)
 
 test: build .toolchain/reference/installed.yml
 	@$(CMAKE) --build build --parallel $(JOBS) --target tests

@@ -50,7 +50,7 @@ nodes:
   flipd:
     stage: flipd
     in: {model: model, points: x0}
-    with: {probes: $probes}
+    with: {samples: $probes}
     grid: {t: [$t_low, $lid_grid]}
   stanczuk:
     stage: stanczuk
@@ -109,4 +109,5 @@ nodes:
     in:
       rows: [spectrum, rho, picard, alpha, flipd, stanczuk, yeats, local_pca, kappa, kappa_max,
              cheeger, basins, lojasiewicz, plateau, persistence]
+    with: {print: table}
     publish: top

@@ -69,7 +69,11 @@ void add_commands(CLI::App& app, Arguments& arguments) {
 
   CLI::App& probe = *app.add_subcommand("probe", "Measure a model's geometry at some points");
   ProbeOptions& options = arguments.probe;
-  probe.add_option("--model", options.model, "A diffusers folder")->type_name("DIR")->required();
+  probe
+      .add_option("--model", options.model,
+                  "A diffusers folder, or one with a TorchScript model.pt")
+      ->type_name("DIR")
+      ->required();
   probe
       .add_option("--input", options.inputs,
                   "PNG or .npy files, or folders of them; without it, a sample of the model")
@@ -115,12 +119,13 @@ int run_command(int argc, char** argv) {
   }
 
   const fs::path library = fs::canonical(prefix / "share/dgprobe/experiments");
-  Graph graph = app.got_subcommand("probe")
-                    ? probe_graph(arguments.probe, arguments.assignments, manifest, library)
-                    : experiment_graph(arguments, manifest, library);
   arguments.run.worker = prefix / "libexec/dgprobe/dgprobe-worker";
   arguments.run.show_progress = true;
-  const RunReport report = run_graph(std::move(graph), manifest, arguments.run);
+  Session session(arguments.run, manifest);
+  Graph graph = app.got_subcommand("probe") ? probe_graph(arguments.probe, arguments.assignments,
+                                                          manifest, library, session)
+                                            : experiment_graph(arguments, manifest, library);
+  const RunReport report = run_graph(std::move(graph), session);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   print_summary(report, arguments.run, elapsed.count(), arguments.json);
   return report.count(State::failed) > 0 ? kNodeFailed : 0;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "pipeline/core/suggest.hpp"
+#include "pipeline/run/preflight.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -40,19 +41,33 @@ void keep_quantities(Experiment& experiment, const std::vector<std::string>& qua
   experiment.set("report.quantities", Value::literals(quantities, option));
 }
 
+/// The recipes' grids are for 1000 timesteps. For a shorter schedule they lose the values beyond
+/// its end. A grid that the user gave stays as it is, and so is refused if it does not fit.
+void fit_default_grids(Experiment& experiment, int64_t timesteps) {
+  for (auto& [name, grid] : experiment.params) {
+    if (!name.ends_with("_grid") || grid.where.line == 0) continue;
+    std::erase_if(grid.children, [&](const Value& t) { return std::stoll(t.text) >= timesteps; });
+  }
+}
+
 }  // namespace
 
 Graph probe_graph(const ProbeOptions& options, const std::vector<std::string>& assignments,
-                  const Manifest& manifest, const fs::path& library) {
+                  const Manifest& manifest, const fs::path& library, Session& session) {
   const fs::path points = options.inputs.empty() ? "probe/samples.yaml" : "probe/files.yaml";
   Experiment experiment =
       Experiment::read({recipe_path(options.recipe, library), library / points}, library);
   experiment.set("model", Value::literal(options.model, Location::of_option("--model")));
   if (!options.inputs.empty()) {
-    experiment.set("input", Value::literals(options.inputs, Location::of_option("--input")));
+    const Value inputs = Value::literals(options.inputs, Location::of_option("--input"));
+    experiment.set("input", inputs);
+    // Other models know their shape, and need not be read again when the inputs change.
+    if (fs::exists(fs::path(options.model) / "model.pt")) experiment.set("model.like", inputs);
   }
   if (!options.quantities.empty()) keep_quantities(experiment, options.quantities, manifest);
   for (const std::string& assignment : assignments) experiment.set(assignment);
+  Graph model = subgraph(build_graph(experiment, manifest), {"model"});
+  fit_default_grids(experiment, preflight(model, session).back().facts.at("timesteps"));
   return subgraph(build_graph(std::move(experiment), manifest), {"report"});
 }
 

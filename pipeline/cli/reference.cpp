@@ -36,8 +36,8 @@ std::string describe(const Declaration& stage) {
 
   text += "\n| parameter | values | default | meaning |\n|---|---|---|---|\n";
   for (const Param& param : stage.params) {
-    const std::string fallback =
-        param.fallback.is_null() ? "required" : "`" + to_plain(param.fallback) + "`";
+    std::string fallback = param.is_path() ? "none" : "`" + to_plain(param.fallback) + "`";
+    if (param.fallback.is_null()) fallback = "required";
     text += fmt::format("| `{}` | {} | {}{} | {} |\n", param.name, describe_values(param),
                         param.inherits ? "the experiment's, or " : "", fallback, param.doc);
   }

@@ -34,19 +34,16 @@ class Preflight {
 
     Json facts = node.stage->inspects ? inspect(node, std::move(input_facts)) : Json::object();
     facts.emplace("items", forecast.tasks);
-    facts_.push_back(std::move(facts));
+    forecast.facts = facts_.emplace_back(std::move(facts));
     return forecast;
-  }
-
-  void remember() const {
-    session_.store.create();
-    for (const auto& [key, facts] : inspected_) session_.store.add_record(key, facts, nullptr);
   }
 
  private:
   /// The file that the node was given, if any, is the likely culprit.
   static const Location& blame(const Node& node) {
-    const auto path = std::ranges::find_if(node.stage->params, &Param::is_path);
+    const auto path = std::ranges::find_if(node.stage->params, [&](const Param& param) {
+      return param.is_path() && node.given.contains(param.name);
+    });
     return path == node.stage->params.end() ? node.where : node.given.at(path->name)->where;
   }
 
@@ -89,20 +86,19 @@ class Preflight {
     Json task = session_.task_for(node);
     task["facts"] = std::move(input_facts);
     const Digest key = key_of(*node.stage, task);
-    if (inspected_.contains(key)) return inspected_[key];
+    if (session_.inspected.contains(key)) return session_.inspected[key];
     if (std::optional<Json> facts = session_.store.find_record(key)) return *facts;
 
     session_.workers.submit(0, task);
     std::optional<WorkerPool::Reply> reply;
     while (!reply) reply = session_.workers.wait(std::chrono::seconds(1));
     if (reply->message.contains("error")) blame(node).fail(reply->message["error"]);
-    return inspected_[key] = reply->message.at("facts");
+    return session_.inspected[key] = reply->message.at("facts");
   }
 
   Session& session_;
   std::vector<Json> facts_;
   std::map<std::string, Digest> files_;
-  std::map<Digest, Json> inspected_;
 };
 
 }  // namespace
@@ -112,7 +108,7 @@ std::vector<Forecast> preflight(Graph& graph, Session& session) {
   std::vector<Forecast> forecasts;
   forecasts.reserve(graph.size());
   for (Node& node : graph) forecasts.push_back(checks.check(node));
-  if (!session.options.dry_run) checks.remember();
+
   return forecasts;
 }
 

@@ -11,11 +11,12 @@ struct Forecast {
   size_t tasks = 1;
   double passes = 0;  ///< For each task.
   int threads = 1;
+  Json facts{};
 };
 
 /// The checks that need the input files. It adds their digests to the nodes' parameters, has the
 /// stages that can do so inspect them, and holds each parameter to its input's facts. Facts are
-/// cached like results, so a repeat starts no worker. Nothing is written unless all is well.
+/// cached like results, so a repeat starts no worker. It writes nothing.
 std::vector<Forecast> preflight(Graph& graph, Session& session);
 
 }  // namespace dgprobe::pipeline

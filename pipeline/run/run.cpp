@@ -56,13 +56,18 @@ size_t RunReport::count(State state) const {
   return static_cast<size_t>(std::ranges::count(results, state, &NodeResult::state));
 }
 
-RunReport run_graph(Graph graph, const Manifest& manifest, const RunOptions& options) {
-  Session session(options, manifest);
+RunReport run_graph(Graph graph, Session& session) {
+  const RunOptions& options = session.options;
   if (!options.dry_run) {
     check_writable("--store", options.store);
     check_writable("--out", options.out);
   }
   const std::vector<Forecast> forecasts = preflight(graph, session);
+  if (!options.dry_run) {
+    session.store.create();
+    for (const auto& [key, facts] : session.inspected)
+      session.store.add_record(key, facts, nullptr);
+  }
   RunReport report{.graph = std::move(graph), .results = {}, .published = {}};
   report.results = schedule(report.graph, forecasts, session);
   if (options.dry_run) return report;

@@ -15,8 +15,8 @@ struct RunReport {
   [[nodiscard]] size_t count(State state) const;
 };
 
-/// Checks the inputs, brings the graph up to date, and copies published nodes to `options.out`.
-/// Every worker has ended when it returns.
-RunReport run_graph(Graph graph, const Manifest& manifest, const RunOptions& options);
+/// Checks the inputs, brings the graph up to date, and copies published nodes to the output folder.
+/// Nothing is written unless every check passes.
+RunReport run_graph(Graph graph, Session& session);
 
 }  // namespace dgprobe::pipeline

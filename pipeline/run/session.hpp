@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -39,6 +40,8 @@ struct Session {
   std::string build;
   Store store;
   FileDigests digests;
+  /// Facts that are not in the store yet, by key.
+  std::map<Digest, Json> inspected;
   /// Made for the first task. It stands before the workers so that it is deleted after they end.
   std::optional<ScratchFolder> scratch;
   WorkerPool workers;

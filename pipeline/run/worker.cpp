@@ -35,10 +35,10 @@ void write_manifest(const Runtime& runtime, const fs::path& root, const fs::path
   }
   const auto unreached = sources.unreached(folder);
   if (!unreached.empty()) {
-    throw std::runtime_error(fmt::format(
-        "no stage's code digest covers {}: a .cpp file must define a stage, or sit beside the "
-        "header of the same name that a stage includes",
-        fmt::join(unreached, ", ")));
+    throw std::runtime_error(
+        fmt::format("no stage's code digest covers {}: a .cpp file must define a stage, or sit "
+                    "beside the header of the same name that a stage includes",
+                    fmt::join(unreached, ", ")));
   }
   std::ranges::sort(manifest.stages, {}, &Declaration::name);
   manifest.write(path);

@@ -108,12 +108,9 @@ Entry::Entry(const Value& yaml, const Manifest& manifest)
   const Value& in = section(yaml, "in");
   in.check_members(stage->name + " input", names_of(stage->inputs));
   for (const Input& input : stage->inputs) {
-    const auto& sources = inputs[input.name] = section(in, input.name).flattened();
-    if (sources.empty())
+    inputs[input.name] = section(in, input.name).flattened();
+    if (inputs[input.name].empty())
       where.fail(fmt::format("node '{}' needs the input '{}'", name, input.name));
-    if (sources.size() > 1 && !input.many) {
-      sources[1]->fail(fmt::format("the input '{}' takes one node", input.name));
-    }
   }
 
   section(yaml, "with").check_members(stage->name + " parameter", names_of(stage->params));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 #include <set>
+#include <span>
 
 #include "pipeline/core/suggest.hpp"
 #include "pipeline/spec/arguments.hpp"
@@ -64,9 +65,12 @@ class Builder {
     for (size_t i = 0; i < family.count; ++i) graph.push_back(at_grid_point(common, family, i));
     for (const Input& input : entry.stage->inputs) {
       std::set<std::string> connected;
-      for (const Value* source : entry.inputs.at(input.name)) {
-        if (connected.insert(source->text).second) connect(family, input, *source);
+      const std::vector<const Value*>& sources = entry.inputs.at(input.name);
+      for (const Value* source : sources) {
+        if (connected.insert(source->text).second)
+          connect(family, input, *source, input.many || sources.size() == 1);
       }
+      if (!input.many) check_single(family, input, *sources.front());
     }
     families_[entry.name] = std::move(family);
   }
@@ -143,8 +147,9 @@ class Builder {
     return node;
   }
 
-  /// Gives each node of `family` the source's nodes that agree with it on every shared axis.
-  void connect(const Family& family, const Input& input, const Value& source_name) {
+  /// Gives each node of `family` the source's nodes that agree with it on every shared axis. Unless
+  /// the source is `needed`, it may have none, and leave the node to another source.
+  void connect(const Family& family, const Input& input, const Value& source_name, bool needed) {
     const Family& source = families_.at(source_name.text);
     const auto shared = [&](const Node& node) {
       Json point = Json::object();
@@ -161,20 +166,26 @@ class Builder {
     for (size_t i = family.first; i < family.first + family.count; ++i) {
       Node& node = graph[i];
       const std::vector<size_t>& found = partners[shared(node)];
-      if (found.empty()) {
+      if (found.empty() && needed) {
         source_name.fail(fmt::format("'{}' has no grid point {} for {} to pair with",
                                      source_name.text, to_coordinates(shared(node)), node.name));
-      }
-      if (found.size() > 1 && !input.many) {
-        source_name.fail(fmt::format(
-            "the input '{}' takes one node, but '{}' is a grid of {}; give '{}' the same axes",
-            input.name, source_name.text, found.size(), node.entry));
       }
       edges_ += found.size();
       if (edges_ > kMostEdges) {
         node.where.fail(fmt::format("the graph has more than {} connections", kMostEdges));
       }
       std::ranges::copy(found, std::back_inserter(node.inputs[input.name]));
+    }
+  }
+
+  void check_single(const Family& family, const Input& input, const Value& source_name) const {
+    for (const Node& node : std::span(graph).subspan(family.first, family.count)) {
+      const size_t count = node.inputs.at(input.name).size();
+      if (count == 1) continue;
+      source_name.fail(
+          fmt::format("the input '{}' takes one node, but {} pairs with {}; give '{}' the same "
+                      "grid axes as its input",
+                      input.name, node.name, count, node.entry));
     }
   }
 

@@ -26,10 +26,9 @@ class Converter {
   Value convert(const YAML::Node& node, size_t depth) {
     Value value{.where = at(node.Mark())};
     if (++values_ > kMostValues || depth > kMostDepth || text_ > kMostText) {
-      value.fail(
-          fmt::format("with its aliases expanded, this passes the limit of {} values, {} "
-                      "levels or {} MiB",
-                      kMostValues, kMostDepth, kMostText >> 20));
+      value.fail(fmt::format(
+          "with its aliases expanded, this passes the limit of {} values, {} levels or {} MiB",
+          kMostValues, kMostDepth, kMostText >> 20));
     }
     if (node.IsScalar()) {
       value.kind = Value::Kind::scalar;

@@ -57,9 +57,9 @@ ArtifactWriter& Context::output(std::string label) {
   return *writer_;
 }
 
-fs::path Context::output_file(std::string name) {
+fs::path Context::output_file(const std::string& name) {
   fs::path path = next_path();
-  products_.files.push_back({.name = std::move(name), .path = path});
+  products_.files.push_back({.name = path_component(name), .path = path});
   return path;
 }
 

@@ -66,7 +66,7 @@ class Context {
   /// item of an input writes one, which takes that item's label.
   ArtifactWriter& output(std::string label = "");
   /// Where to write a plain file of the output, such as a table.
-  fs::path output_file(std::string name);
+  fs::path output_file(const std::string& name);
   /// Text for the terminal, which is shown whenever the node is published.
   void print(const std::string& text) { products_.text += text; }
   void progress(double fraction) const { on_progress_(fraction); }

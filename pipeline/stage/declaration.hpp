@@ -33,6 +33,9 @@ struct Param {
   [[nodiscard]] bool is_path() const { return type >= Type::file; }
 };
 
+/// The fallback of a path parameter that may be left out.
+inline Json no_files() { return {{"path", ""}, {"files", Json::array()}}; }
+
 /// A node's output is a list of labelled items, such as the images of a data set.
 struct Input {
   std::string name;

@@ -118,7 +118,9 @@ void ArtifactWriter::close() {
   file_.reset();
 }
 
+template void ArtifactReader::read(const std::string&, char*) const;
 template void ArtifactReader::read(const std::string&, float*) const;
+template void ArtifactWriter::write(const std::string&, const char*, std::span<const int64_t>);
 template void ArtifactReader::read(const std::string&, double*) const;
 template std::vector<double> ArtifactReader::read(const std::string&) const;
 template std::vector<int64_t> ArtifactReader::read(const std::string&) const;

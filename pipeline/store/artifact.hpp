@@ -19,7 +19,7 @@ namespace dgprobe::pipeline {
 
 constexpr int64_t kArtifactFormat = 1;
 
-/// Arrays hold float, double, int64_t or std::string, and attributes the last three.
+/// Arrays hold char, float, double, int64_t or std::string, and attributes the last three.
 class ArtifactReader {
  public:
   explicit ArtifactReader(const fs::path& path);

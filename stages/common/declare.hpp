@@ -35,6 +35,17 @@ inline Param real(std::string name, double fallback, std::string doc, double min
           .max = max};
 }
 
+/// Has the parameter follow the experiment's of the same name.
+inline Param inherited(Param param) {
+  param.inherits = true;
+  return param;
+}
+
+/// False by default.
+inline Param flag(std::string name, std::string doc) {
+  return {.name = std::move(name), .type = Type::boolean, .fallback = false, .doc = std::move(doc)};
+}
+
 /// The first choice is the default.
 inline Param choice(std::string name, const std::vector<std::string>& choices, std::string doc) {
   return {.name = std::move(name),

@@ -1,5 +1,5 @@
-// A probe stage's artifact has an optional `t` attribute, the columns measurements/{quantity,
-// value, stderr, status}, and whatever the stage keeps under raw/.
+// A probe stage's artifact has the columns measurements/{quantity, t, value, stderr, status, note},
+// whatever the stage keeps under raw/, and the attributes `passes` and, if its rows share one, `t`.
 #pragma once
 
 #include <optional>
@@ -16,14 +16,20 @@ namespace dgprobe {
 std::string_view name_of(Status status);
 
 struct Measurements {
-  /// A quantity's name, and its value.
-  using Row = std::pair<std::string, Estimate>;
+  struct Row {
+    Row(std::string name, Estimate value, std::optional<int64_t> timestep = std::nullopt)
+        : quantity(std::move(name)), estimate(std::move(value)), t(timestep) {}
+
+    std::string quantity;
+    Estimate estimate;
+    std::optional<int64_t> t;
+  };
 
   std::optional<int64_t> t;
   std::vector<Row> rows;
+  int64_t passes = 0;  ///< What the estimates cost, for comparing estimators.
 
   static Measurements read(const pipeline::InputItem& item);
-  void write(ArtifactWriter& artifact) const;
 
   /// Throws if there is no such quantity.
   const Estimate& operator[](std::string_view quantity) const;
@@ -32,12 +38,12 @@ struct Measurements {
   [[nodiscard]] int64_t timestep() const { return timestep_shared_with(*this); }
 };
 
-/// Starts the node's output with these rows, and returns it for the raw data.
-inline ArtifactWriter& write_measurements(pipeline::Context& context, std::optional<int64_t> t,
-                                          std::vector<Measurements::Row> rows) {
-  ArtifactWriter& artifact = context.output();
-  Measurements{.t = t, .rows = std::move(rows)}.write(artifact);
-  return artifact;
-}
+/// A value that is not finite is written as NaN and unresolved, and a missing t as −1.
+void write_columns(ArtifactWriter& artifact, const std::vector<Measurements::Row>& rows);
+
+/// Starts the node's output with these rows, and returns it for the raw data. If `t` is given, it
+/// is that of every row.
+ArtifactWriter& write_measurements(pipeline::Context& context, std::optional<int64_t> t,
+                                   std::vector<Measurements::Row> rows);
 
 }  // namespace dgprobe

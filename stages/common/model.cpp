@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
-#include "stages/common/exact_file.hpp"
+#include "stages/common/manifold_file.hpp"
+#include "stages/common/mlp_file.hpp"
 #include "stages/common/model_file.hpp"
+#include "stages/lib/diffusion/ideal_denoiser.hpp"
 #include "stages/lib/diffusion/luo_hu.hpp"
+#include "stages/lib/diffusion/torchscript.hpp"
 #include "stages/lib/diffusion/unet.hpp"
 
 namespace dgprobe {
@@ -16,13 +19,27 @@ Conditioner unconditioned(std::shared_ptr<const Network> network) {
   return [network = std::move(network)](const Point&) { return network; };
 }
 
+Conditioner by_class(const MlpConfig& config, Weights& weights, const Schedule& schedule) {
+  const Mlp model(config.options(), weights, schedule);
+  if (config.classes.empty()) return unconditioned(model.given(0));
+  return [model, classes = config.classes](const Point& point) {
+    const auto found = std::ranges::find(classes, point.class_name);
+    if (found == classes.end())
+      throw InputError("this model needs points that have a class, as those of `shapes` do");
+    return model.given(found - classes.begin());
+  };
+}
+
 Conditioner build(const ModelFile& file, at::Device device) {
   const Schedule& schedule = file.scheduler.schedule;
-  if (file.architecture == "exact")
-    return unconditioned(to_exact_mixture(file).network(schedule, device));
+  if (file.architecture == "ideal")
+    return unconditioned(ideal_denoiser(to_manifold(file), schedule, device));
+  if (file.architecture == "torchscript")
+    return unconditioned(torchscript_network(file.script, file.shape, device));
   Weights weights(file.weights, device);
   if (file.architecture == "unet")
     return unconditioned(unet_network(UNetConfig::parse(file.config), weights));
+  if (file.architecture == "mlp") return by_class(Json::parse(file.config), weights, schedule);
   if (file.architecture == "luo_hu") {
     return [model = LuoHu(weights, schedule)](const Point& point) { return model.given(point.x); };
   }
@@ -30,6 +47,13 @@ Conditioner build(const ModelFile& file, at::Device device) {
 }
 
 }  // namespace
+
+Point Point::of(const Context& context) {
+  const ArtifactReader artifact = context.input("points").open();
+  return {.x = read_tensor(artifact, "x"),
+          .class_name =
+              artifact.has_attribute("class") ? artifact.attribute<std::string>("class") : ""};
+}
 
 std::shared_ptr<const Model> Model::of(const Context& context) {
   static std::string loaded;

@@ -12,6 +12,10 @@ namespace dgprobe {
 /// A data point, in the model's shape and units.
 struct Point {
   Tensor x;
+  std::string class_name;  ///< Empty unless the data has classes.
+
+  /// The node's `points` input.
+  static Point of(const Context& context);
 };
 
 /// A model that is ready to run, whatever its architecture.
@@ -30,11 +34,9 @@ struct Model {
 };
 
 inline Param guidance_param() {
-  Param guidance =
+  return inherited(
       real("guidance", 0,
-           "w in (1 + w)·ε, which is classifier-free guidance with a zero unconditional branch.");
-  guidance.inherits = true;
-  return guidance;
+           "w in (1 + w)·ε, which is classifier-free guidance with a zero unconditional branch."));
 }
 
 }  // namespace dgprobe

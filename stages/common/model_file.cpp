@@ -26,6 +26,11 @@ ModelFile ModelFile::read(const ArtifactReader& artifact) {
                                 .prediction = static_cast<Prediction>(prediction),
                                 .clip = artifact.attribute<double>("clip")},
                   .weights = {}};
+  if (artifact.has("script")) {
+    model.script.resize(static_cast<size_t>(artifact.shape("script").front()));
+    artifact.read("script", model.script.data());
+    return model;
+  }
   for (const std::string& name : artifact.members("weights")) {
     model.weights[name] = read_tensor(artifact, "weights/" + name);
   }
@@ -40,6 +45,7 @@ void ModelFile::write(ArtifactWriter& artifact) const {
   artifact.set_attribute("clip", scheduler.clip);
   artifact.write("shape", shape);
   artifact.write("betas", scheduler.schedule.betas());
+  if (!script.empty()) artifact.write("script", script.data(), std::vector{std::ssize(script)});
   for (const auto& [name, tensor] : weights) write_tensor(artifact, "weights/" + name, tensor);
 }
 

@@ -13,11 +13,12 @@ namespace dgprobe {
 /// does not depend on the code of the others.
 struct ModelFile {
   std::string architecture;
-  std::string config;  ///< JSON, for the architecture to read.
+  std::string config;  ///< For the architecture to read.
   /// Of one point. -1 stands for any number of a cloud's points.
   std::vector<int64_t> shape;
   SchedulerConfig scheduler;
   NamedTensors weights;
+  std::string script{};  ///< The bytes of a TorchScript archive.
 
   static ModelFile read(const ArtifactReader& artifact);
   static Schedule read_schedule(const ArtifactReader& artifact);

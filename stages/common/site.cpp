@@ -6,7 +6,7 @@ namespace dgprobe {
 namespace {
 
 Point read_point(const Context& context, const Model& model) {
-  Point point{.x = read_tensor(context.input("points").open(), "x")};
+  Point point = Point::of(context);
   if (!model.fits(point.x.sizes())) {
     throw InputError(fmt::format("the point has shape {}, but the model takes {}",
                                  point.x.sizes().vec(), model.shape));
@@ -31,6 +31,12 @@ Tensor Site::image(int64_t level) const {
   if (context_.text("at") == "clean") return x;
   return x + schedule.sigma(level) *
                  shared_random(context_).split("at").split(t).split(x0).normal(1, dimension());
+}
+
+Estimate Site::as_dimension(const Estimate& estimate) const {
+  return estimate.provided(
+      estimate.value >= 0 && estimate.value <= static_cast<double>(dimension()),
+      "it is outside [0, D]");
 }
 
 Tensor Site::shaped(const Tensor& rows) const { return rows.unflatten(-1, point.x.sizes()); }

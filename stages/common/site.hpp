@@ -28,6 +28,8 @@ class Site {
   /// x₀'s image at `level`, clean or noised as the node's `at` says. Every stage at this site gets
   /// the same noise, so their results describe one Jacobian.
   [[nodiscard]] Tensor image(int64_t level) const;
+  /// Marks an estimate of dimension as unresolved if it is impossible.
+  [[nodiscard]] Estimate as_dimension(const Estimate& estimate) const;
   /// Flat rows, back in the shape of the point.
   [[nodiscard]] Tensor shaped(const Tensor& rows) const;
 
@@ -51,9 +53,8 @@ inline std::vector<Param> site_params(std::vector<Param> params) {
 }
 
 inline Param at_param() {
-  Param at = choice("at", {"clean", "noised"}, "Whether the point is a_t·x₀, or that with noise.");
-  at.inherits = true;
-  return at;
+  return inherited(
+      choice("at", {"clean", "noised"}, "Whether the point is a_t·x₀, or that with noise."));
 }
 
 }  // namespace dgprobe

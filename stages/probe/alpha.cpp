@@ -14,12 +14,12 @@ void run(Context& context) {
   const Estimate& rho = contraction["rho"];
 
   // Past ρ = 1 the formula shrinks again, and would certify a map that is no contraction.
-  Estimate alpha = kUnresolved;
+  Estimate alpha = unresolved("ρ ≥ 1, so the step may not contract");
   Estimate certified{.value = 0};
   if (rho.value < 1) {
-    alpha = {.value = inversion["r0"].value / std::pow(1 - rho.value, 2), .status = rho.status};
+    alpha = rho.increasing(inversion["r0"].value / std::pow(1 - rho.value, 2));
     const double smale = (13 - (3 * std::sqrt(17.0))) / 4;
-    if (alpha.value < smale) certified = {.value = 1, .status = reversed(alpha.status)};
+    if (alpha.value < smale) certified = alpha.decreasing(1);
   }
   write_measurements(context, contraction.timestep_shared_with(inversion),
                      {{"alpha_hat", alpha}, {"certified", certified}});

@@ -10,7 +10,8 @@ namespace {
 void run(Context& context) {
   Site site(context);
   const FlowOptions options{.steps = context.integer("steps"),
-                            .step_size = context.real("step_size") * site.sigma() * site.sigma()};
+                            .step_size = context.real("step_size") * site.sigma() * site.sigma(),
+                            .tolerance = context.real("stop_below")};
   double evaluations = 0;
   const auto slope = [&](const Tensor& x) {
     context.progress(evaluations++ / static_cast<double>(options.steps + 1));
@@ -24,8 +25,9 @@ void run(Context& context) {
   const std::vector<double> merges = merge_distances(ends);
   const GapOptions gap{.tolerance = context.real("tolerance") * std::sqrt(site.dimension()),
                        .ratio = context.real("gap_ratio")};
-  ArtifactWriter& artifact =
-      write_measurements(context, site.t, {{"basins", count_clusters(merges, gap)}});
+  const Estimate basins = context.text("rule") == "gap" ? count_clusters(merges, gap)
+                                                        : count_merged(ends, gap.tolerance);
+  ArtifactWriter& artifact = write_measurements(context, site.t, {{"basins", basins}});
   write_tensor(artifact, "raw/energies", flows.energies);
   write_tensor(artifact, "raw/gradient_norms", flows.gradient_norms);
   write_tensor(artifact, "raw/ends", site.shaped(ends));
@@ -35,15 +37,19 @@ void run(Context& context) {
 const Stage stage(
     {
         .name = "basins",
-        .summary =
-            "Step 9. Gradient flows on ½‖ε‖² from noised points. Their Tweedie-projected ends are "
-            "clustered at the largest gap of the single-linkage tree. With no gap the count is the "
-            "number of flows, and `unresolved`.",
+        .summary = "Step 9. Gradient flows on ½‖ε‖² from noised points, and the number of clusters "
+                   "among their Tweedie-projected ends.",
         .inputs = site_inputs(),
         .params = site_params({
             timestep(),
             count("starts", 8, "Flows.", 2, 10'000),
-            count("steps", 60, "Steps of each flow."),
+            count("steps", 60, "The most steps of each flow."),
+            real("stop_below", 0,
+                 "The flows stop once each gradient is below this share of its first."),
+            choice("rule", {"gap", "merged"},
+                   "`gap` cuts the single-linkage tree at its largest gap; with none, the count is "
+                   "the number of flows, and `unresolved`. `merged` links ends within the "
+                   "tolerance, and is `unresolved` if one is alone."),
             real("step_size", 0.5,
                  "In units of σ_t². A flow halves it when a step would raise its energy."),
             real("tolerance", 0.01,

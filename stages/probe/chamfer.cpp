@@ -8,6 +8,7 @@ namespace {
 
 void run(Context& context) {
   Site site(context, 0);
+  if (site.point.x.dim() != 2) throw InputError("chamfer takes point clouds");
   const DdimOptions ancestral{.steps = site.denoiser.schedule().steps(), .eta = 1};
   const Tensor decoded = site.shaped(
       ddim_sample(site.denoiser, site.draw_noise(1), ancestral, site.random.split("steps"),
@@ -25,11 +26,10 @@ void run(Context& context) {
 const Stage stage(
     {
         .name = "chamfer",
-        .summary =
-            "Decodes a cloud's latent by ancestral sampling from N(0, I). `chamfer` adds the mean "
-            "nearest-neighbour distances in both directions, and `chamfer_squared` their mean "
-            "squares.",
-        .inputs = {{.name = "model", .accepts = "train_luo_hu"}, each("points", "points")},
+        .summary = "Decodes a cloud from its latent or class, by ancestral sampling from N(0, I). "
+                   "`chamfer` adds the mean nearest-neighbour distances in both directions, and "
+                   "`chamfer_squared` their mean squares.",
+        .inputs = site_inputs(),
         .params = site_params({}),
         .output = "measurements",
         .writes = "`raw/decoded`.",

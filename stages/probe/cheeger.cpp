@@ -10,9 +10,8 @@ namespace {
 
 void run(Context& context) {
   const Estimate peak = Measurements::read(context.input("kappa_max"))["kappa_max"];
-  write_measurements(
-      context, std::nullopt,
-      {{"cheeger", {.value = 2 / std::sqrt(peak.value), .status = reversed(peak.status)}}});
+  write_measurements(context, std::nullopt,
+                     {{"cheeger", peak.decreasing(2 / std::sqrt(peak.value))}});
 }
 
 const Stage stage(

@@ -11,9 +11,8 @@ void run(Context& context) {
   const Estimate& largest = spectrum["sigma_max"];
   const Estimate& smallest = spectrum["sigma_min"];
   write_measurements(context, spectrum.t,
-                     {{"kappa",
-                       {.value = largest.value / smallest.value,
-                        .status = combined(largest.status, reversed(smallest.status))}}});
+                     {{"kappa", combined(largest, smallest.decreasing(1 / smallest.value),
+                                         largest.value / smallest.value)}});
 }
 
 const Stage stage(

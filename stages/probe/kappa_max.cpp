@@ -16,8 +16,7 @@ void run(Context& context) {
     timesteps.push_back(at_t.timestep());
     curve.push_back(kappa.value);
     // A bound anywhere on the grid may hide the peak.
-    peak = {.value = std::fmax(peak.value, kappa.value),
-            .status = combined(peak.status, kappa.status)};
+    peak = combined(peak, kappa, std::fmax(peak.value, kappa.value));
   }
   ArtifactWriter& artifact = write_measurements(context, std::nullopt, {{"kappa_max", peak}});
   artifact.write("raw/t", timesteps);

@@ -8,14 +8,22 @@ namespace dgprobe {
 namespace {
 
 Estimate predicted_count(const Estimate& rho, double r0, double tolerance) {
-  if (rho.value >= 1) return kUnresolved;
+  if (rho.value >= 1) return unresolved("ρ ≥ 1, so the step may not contract");
   if (r0 < tolerance) return {.value = 0};
-  return {.value = std::log(tolerance / r0) / std::log(rho.value), .status = rho.status};
+  return rho.increasing(std::log(tolerance / r0) / std::log(rho.value));
 }
 
-Status status_of(FixedPoint::Stop stop) {
-  if (stop == FixedPoint::Stop::diverged) return Status::unresolved;
-  return ok_if(stop == FixedPoint::Stop::converged, Status::lower_bound);
+Estimate measured_count(const FixedPoint& solution) {
+  return Estimate{.value = static_cast<double>(solution.residuals.size())}
+      .provided(solution.stop == FixedPoint::Stop::converged, "the iteration reached its cap",
+                Status::lower_bound)
+      .provided(solution.stop != FixedPoint::Stop::diverged, "the iteration diverged");
+}
+
+/// The first ratios reflect where the iteration started, and the last is nearest to its limit.
+Estimate measured_rate(const std::vector<double>& residuals) {
+  if (residuals.size() < 2) return unresolved("the start was already within the tolerance");
+  return {.value = residuals.back() / residuals[residuals.size() - 2]};
 }
 
 void run(Context& context) {
@@ -34,12 +42,11 @@ void run(Context& context) {
   const FixedPoint solution = picard(g, previous, options);
 
   const double r0 = solution.residuals.front();
-  const Estimate iterations{.value = static_cast<double>(solution.residuals.size()),
-                            .status = status_of(solution.stop)};
   ArtifactWriter& artifact = write_measurements(
       context, t,
       {{"r0", {.value = r0}},
-       {"picard_iters", iterations},
+       {"picard_iters", measured_count(solution)},
+       {"picard_rate", measured_rate(solution.residuals)},
        {"picard_predicted", predicted_count(contraction["rho"], r0, options.tolerance)}});
   artifact.write("raw/residuals", solution.residuals);
   write_tensor(artifact, "raw/start", site.shaped(previous[0]));
@@ -50,8 +57,8 @@ const Stage stage(
     {
         .name = "picard",
         .summary = "Step 3. Inverts one DDIM step by Picard iteration from x₀'s image at t − 1, "
-                   "where t is "
-                   "ρ's timestep, and predicts the count from ρ. There is no prediction if ρ ≥ 1.",
+                   "where t is ρ's timestep, and predicts the count from ρ. There is no prediction "
+                   "if ρ ≥ 1. `picard_rate` is the ratio of the last two residuals.",
         .inputs = {model_input(), each("points", "points"), each("rho", "rho")},
         .params = site_params({
             at_param(),
@@ -60,7 +67,7 @@ const Stage stage(
         }),
         .output = "measurements",
         .writes = "`raw/residuals` for each evaluation of g, `raw/start` and `raw/end`.",
-        .quantities = {"r0", "picard_iters", "picard_predicted"},
+        .quantities = {"r0", "picard_iters", "picard_rate", "picard_predicted"},
         .cost = {.passes = 8},
     },
     run);

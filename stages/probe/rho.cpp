@@ -12,9 +12,8 @@ void run(Context& context) {
   const Estimate& sigma_max = spectrum["sigma_max"];
   const double weight =
       ModelFile::read_schedule(context.input("model").open()).inversion_weight(spectrum.timestep());
-  write_measurements(
-      context, spectrum.t,
-      {{"rho", {.value = std::abs(weight) * sigma_max.value, .status = sigma_max.status}}});
+  write_measurements(context, spectrum.t,
+                     {{"rho", sigma_max.increasing(std::abs(weight) * sigma_max.value)}});
 }
 
 const Stage stage(

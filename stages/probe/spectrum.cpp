@@ -1,7 +1,9 @@
 // Step 1: the extreme singular values of J = ∂ε/∂x.
 
+#include "stages/common/estimator_params.hpp"
 #include "stages/common/site.hpp"
 #include "stages/lib/numerics/blocks.hpp"
+#include "stages/lib/numerics/lanczos.hpp"
 #include "stages/lib/numerics/power_iteration.hpp"
 
 namespace dgprobe {
@@ -13,7 +15,8 @@ constexpr double kRounding = 1e-6;
 ArtifactWriter& write_extremes(Context& context, int64_t t, const Estimate& largest,
                                Estimate smallest) {
   if (smallest.value < kRounding * largest.value) {
-    smallest = {.value = kRounding * largest.value, .status = Status::upper_bound};
+    smallest = Estimate{.value = kRounding * largest.value}.provided(
+        false, "J is singular to within rounding", Status::upper_bound);
   }
   return write_measurements(context, t, {{"sigma_max", largest}, {"sigma_min", smallest}});
 }
@@ -26,14 +29,20 @@ ArtifactWriter& exactly(Context& context, const Site& site, const LinearOperator
   return artifact;
 }
 
-ArtifactWriter& by_power_iteration(Context& context, const Site& site,
-                                   const LinearOperator& jacobian) {
+Extremes by_power_iteration(const LinearOperator& jacobian, const Random& random,
+                            const IterationOptions& options) {
+  const SingularValue largest = largest_by_power_iteration(jacobian, random.split("max"), options);
+  return {.largest = largest,
+          .smallest = smallest_by_power_iteration(jacobian, largest.estimate.value,
+                                                  random.split("min"), options)};
+}
+
+ArtifactWriter& iteratively(Context& context, const Site& site, const LinearOperator& jacobian) {
   const IterationOptions options{.steps = context.integer("steps"),
                                  .tolerance = context.real("tolerance")};
-  const SingularValue largest =
-      largest_by_power_iteration(jacobian, site.random.split("max"), options);
-  const SingularValue smallest = smallest_by_power_iteration(jacobian, largest.estimate.value,
-                                                             site.random.split("min"), options);
+  const auto [largest, smallest] = context.text("method") == "power"
+                                       ? by_power_iteration(jacobian, site.random, options)
+                                       : extremes_by_lanczos(jacobian, site.random, options);
   ArtifactWriter& artifact = write_extremes(context, site.t, largest.estimate, smallest.estimate);
   artifact.write("raw/sigma_max_history", largest.history);
   artifact.write("raw/sigma_min_history", smallest.history);
@@ -44,23 +53,26 @@ void run(Context& context) {
   const Site site(context);
   const Tensor x = site.image(site.t);
   const Linearization jacobian = site.denoiser.linearize(x, site.t);
-  ArtifactWriter& artifact = has_small_blocks(jacobian)
+  ArtifactWriter& artifact = jacobian.block_size() <= context.integer("exact_up_to")
                                  ? exactly(context, site, jacobian)
-                                 : by_power_iteration(context, site, jacobian);
+                                 : iteratively(context, site, jacobian);
   write_tensor(artifact, "raw/x", site.shaped(x[0]));
 }
 
 const Stage stage(
     {
         .name = "spectrum",
-        .summary =
-            "Step 1. σ_max by power iteration on JᵀJ, and σ_min by power iteration on cI − JᵀJ. "
-            "Both are exact if J is made of blocks of up to 16×16.",
+        .summary = "Step 1. The extreme singular values of J = ∂ε/∂x. Both are exact if J or its "
+                   "blocks are small.",
         .inputs = site_inputs(),
         .params = site_params({
             timestep(),
             at_param(),
-            count("steps", 20, "Steps of each iteration."),
+            exact_param(),
+            choice("method", {"power", "lanczos"},
+                   "`power` iterates on JᵀJ and then on cI − JᵀJ, for all the steps. `lanczos` "
+                   "stops when σ_max meets the tolerance, and only bounds σ_min."),
+            count("steps", 20, "The most steps of an iteration."),
             real("tolerance", 1e-3,
                  "The relative accuracy below which a value is `ok`, and not a bound."),
         }),

@@ -29,20 +29,17 @@ TextTable to_table(const std::vector<ReportRow>& rows) {
   return table;
 }
 
-void write_columns(ArtifactWriter& file, const std::vector<ReportRow>& rows) {
-  Measurements columns;
+void write_rows(ArtifactWriter& file, const std::vector<ReportRow>& rows) {
+  std::vector<Measurements::Row> columns;
   std::vector<std::string> points;
-  std::vector<int64_t> timesteps;
   std::vector<std::string> grids;
   for (const ReportRow& row : rows) {
-    columns.rows.emplace_back(row.quantity, row.estimate);
+    columns.emplace_back(row.quantity, row.estimate, row.t);
     points.push_back(row.point);
-    timesteps.push_back(row.t.value_or(-1));
     grids.push_back(pipeline::to_coordinates(row.grid));
   }
-  columns.write(file);
+  write_columns(file, columns);
   file.write("measurements/point", points);
-  file.write("measurements/t", timesteps);
   file.write("measurements/grid", grids);
 }
 
@@ -69,10 +66,12 @@ void run(Context& context) {
   pipeline::write_file(context.output_file("report.csv"), to_csv(to_table(rows)));
 
   ArtifactWriter file(context.output_file("report.h5"));
-  write_columns(file, rows);
+  write_rows(file, rows);
   copy_raw_data(file, context);
   file.close();
-  if (context.boolean("summary")) context.print(summarise(rows));
+  if (context.text("print") == "table" || !context.param("quantities").empty())
+    context.print(tabulate(rows));
+  if (context.text("print") != "nothing") context.print(describe(rows));
 }
 
 const Stage stage(
@@ -87,10 +86,8 @@ const Stage stage(
                  .fallback = Json::array(),
                  .doc = "Keep only these rows; all if empty.",
                  .list = true},
-                {.name = "summary",
-                 .type = Type::boolean,
-                 .fallback = true,
-                 .doc = "Print the first few points."},
+                choice("print", {"words", "table", "nothing"},
+                       "How to show the first few points. A table has the words too."),
             },
         .output = "files",
         .writes = "`report.csv` and `report.h5`.",

@@ -8,25 +8,36 @@
 
 namespace dgprobe {
 
-std::vector<ReportRow> read_rows(const Context& context) {
+std::vector<ReportRow> read_rows(const Context& context, bool with_curves) {
   std::vector<ReportRow> rows;
+  std::vector<ReportRow> curves;
   std::map<std::string, size_t> position;
   for (const auto& item : context.inputs("rows")) {
     position.emplace(item.label, position.size());
     Json grid = item.grid;
     grid.erase("t");
     const Measurements measurements = Measurements::read(item);
-    for (const auto& [quantity, estimate] : measurements.rows) {
-      rows.push_back({.point = item.label,
-                      .t = measurements.t,
-                      .quantity = quantity,
-                      .estimate = estimate,
-                      .grid = grid});
+    for (const Measurements::Row& row : measurements.rows) {
+      const ReportRow full{.point = item.label,
+                           .t = row.t,
+                           .quantity = row.quantity,
+                           .estimate = row.estimate,
+                           .grid = grid,
+                           .passes = measurements.passes};
+      const bool on_curve = row.t != measurements.t && &row != &measurements.rows.front();
+      if (!on_curve || with_curves) (on_curve ? curves : rows).push_back(full);
     }
   }
-  std::ranges::stable_sort(rows, {}, [&](const ReportRow& row) {
-    return std::tie(position.at(row.point), row.quantity, row.t);
+  // A curve that a stage passed through gives way to a node that was asked for the same timestep.
+  const auto place = [&](const ReportRow& row) {
+    return std::tie(position.at(row.point), row.quantity, row.t, row.grid);
+  };
+  std::ranges::stable_sort(rows, {}, place);
+  std::erase_if(curves, [&](const ReportRow& row) {
+    return std::ranges::binary_search(rows, place(row), {}, place);
   });
+  rows.insert(rows.end(), curves.begin(), curves.end());
+  std::ranges::stable_sort(rows, {}, place);
   return rows;
 }
 

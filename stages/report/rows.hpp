@@ -15,13 +15,15 @@ struct ReportRow {
   std::optional<int64_t> t;
   std::string quantity;
   Estimate estimate;
-  Json grid;  ///< The node's grid point, without `t`.
+  Json grid;           ///< The node's grid point, without `t`.
+  int64_t passes = 0;  ///< Those of the task that it came from.
 };
 
 inline Input rows_input() { return {.name = "rows", .accepts = "measurements", .many = true}; }
 
-/// The measurements of the node's `rows` input, by point, then quantity, then timestep.
-std::vector<ReportRow> read_rows(const Context& context);
+/// The measurements of the node's `rows` input, by point, then quantity, then timestep. A stage
+/// that chooses its own timestep also reports the `lid_count` curve that it chose from.
+std::vector<ReportRow> read_rows(const Context& context, bool with_curves = true);
 
 /// A rounded value with its status: "≥12", "≤0.3", and "7?" or "?" if it is unresolved.
 std::string marked_text(const Estimate& estimate);

@@ -1,9 +1,10 @@
 #include "stages/report/summary.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
+#include <span>
 
 #include "stages/report/text_table.hpp"
 
@@ -11,39 +12,134 @@ namespace dgprobe {
 namespace {
 
 constexpr size_t kMostPoints = 5;
+/// Standard errors to each side of a 95% interval.
+constexpr double kInterval = 1.96;
 
-std::string cell(const Estimate& estimate) {
-  const std::string error = rounded_text(estimate.standard_error);
-  return marked_text(estimate) + (error.empty() ? "" : " ± " + error);
+using PointRows = std::span<const ReportRow>;
+
+std::vector<PointRows> by_point(const std::vector<ReportRow>& rows) {
+  std::vector<PointRows> points;
+  for (auto first = rows.begin(); first != rows.end();) {
+    const auto end = std::find_if(first, rows.end(),
+                                  [&](const ReportRow& row) { return row.point != first->point; });
+    points.emplace_back(std::exchange(first, end), end);
+  }
+  return points;
+}
+
+/// Leaves the first few, and returns a line about the others.
+std::string keep_first(std::vector<PointRows>& points) {
+  if (points.size() <= kMostPoints) return "";
+  const size_t others = points.size() - kMostPoints;
+  points.resize(kMostPoints);
+  return fmt::format("{} more points are in report.csv.\n", others);
+}
+
+const ReportRow* find(PointRows rows, std::string_view quantity) {
+  const auto row = std::ranges::find(rows, quantity, &ReportRow::quantity);
+  return row == rows.end() ? nullptr : &*row;
+}
+
+std::string dimension(PointRows rows) {
+  const ReportRow* row = find(rows, "lid");
+  if (row == nullptr) return "";
+  const Estimate& lid = row->estimate;
+  if (lid.status != Status::ok) return fmt::format("Dimension: unresolved, because {}.", lid.note);
+  const double margin = kInterval * lid.standard_error;
+  const std::string interval = margin > 0 ? fmt::format("95% interval {:.1f} to {:.1f}",
+                                                        lid.value - margin, lid.value + margin)
+                                          : "an exact count";
+  return fmt::format("Dimension: {:.0f} ({}). {}", lid.value, interval, lid.note);
+}
+
+std::string inversion(PointRows rows) {
+  const ReportRow* rho = find(rows, "rho");
+  const ReportRow* steps = find(rows, "picard_iters");
+  if (rho == nullptr || steps == nullptr) return "";
+  std::string verdict = "may not contract";
+  if (rho->estimate.value < 1)
+    verdict = rho->estimate.status == Status::ok ? "contracts" : "seems to contract";
+  const std::string outcome =
+      steps->estimate.status == Status::ok ? "converged in" : "had not converged after";
+  return fmt::format("Inversion at t = {}: the step {} (ρ = {}), and Picard iteration {} {} steps.",
+                     rho->t.value_or(0), verdict, marked_text(rho->estimate), outcome,
+                     steps->estimate.value);
+}
+
+std::string topology(PointRows rows) {
+  std::vector<std::string> counts;
+  for (const auto& [quantity, name] :
+       {std::pair{"betti_0", "components"}, {"betti_1", "loops"}, {"betti_2", "voids"}}) {
+    if (const ReportRow* row = find(rows, quantity))
+      counts.push_back(fmt::format("{} {}", name, marked_text(row->estimate)));
+  }
+  return counts.empty() ? "" : fmt::format("Topology: {}.", fmt::join(counts, ", "));
+}
+
+/// A line for each reason, with the quantities that it applies to and how many of their values.
+std::string doubts(PointRows rows) {
+  std::map<std::string, int> totals;
+  std::map<std::pair<bool, std::string>, std::map<std::string, int>> reasons;
+  for (const ReportRow& row : rows) {
+    ++totals[row.quantity];
+    if (row.estimate.status == Status::ok || row.quantity == "lid") continue;
+    ++reasons[{row.estimate.status != Status::unresolved, row.estimate.note}][row.quantity];
+  }
+  std::string text;
+  std::string_view heading;
+  for (const auto& [reason, quantities] : reasons) {
+    const std::string_view kind = reason.first ? "Only bounded\n" : "Unresolved\n";
+    if (std::exchange(heading, kind) != kind) text += kind;
+    std::vector<std::string> names;
+    for (const auto& [quantity, count] : quantities) {
+      names.push_back(count == totals[quantity]
+                          ? quantity
+                          : fmt::format("{} ({} of {} values)", quantity, count, totals[quantity]));
+    }
+    text += to_paragraph(fmt::format("{}: {}.", fmt::join(names, ", "), reason.second));
+  }
+  return text;
 }
 
 }  // namespace
 
-std::string summarise(const std::vector<ReportRow>& rows) {
+std::string tabulate(const std::vector<ReportRow>& rows) {
+  std::vector<PointRows> points = by_point(rows);
+  const std::string others = keep_first(points);
   std::vector<std::string> header{"quantity", "t"};
-  const size_t labels = header.size();
   std::map<std::pair<std::string, std::optional<int64_t>>, std::vector<std::string>> lines;
-  size_t points = 0;
-  for (size_t i = 0; i < rows.size(); ++i) {
-    const ReportRow& row = rows[i];
-    if ((i == 0 || row.point != rows[i - 1].point) && ++points <= kMostPoints)
-      header.push_back(row.point);
-    if (points > kMostPoints) continue;
-    const std::string grid = pipeline::to_coordinates(row.grid);
-    const std::string name = grid.empty() ? row.quantity : row.quantity + "[" + grid + "]";
-    std::vector<std::string>& line = lines[{name, row.t}];
-    if (line.empty()) line = {name, row.t ? std::to_string(*row.t) : ""};
-    line.resize(labels + points);
-    line.back() = cell(row.estimate);
+  for (const PointRows& point : points) {
+    header.push_back(point.front().point);
+    for (const ReportRow& row : point) {
+      const std::string grid = pipeline::to_coordinates(row.grid);
+      const std::string name =
+          grid.empty() ? row.quantity : fmt::format("{}[{}]", row.quantity, grid);
+      std::vector<std::string>& line = lines[{name, row.t}];
+      if (line.empty()) line = {name, row.t ? std::to_string(*row.t) : ""};
+      line.resize(header.size());
+      const std::string error = rounded_text(row.estimate.standard_error);
+      line.back() = marked_text(row.estimate) + (error.empty() ? "" : " ± " + error);
+    }
   }
-
   TextTable table{header};
   for (const auto& [key, line] : lines) table.push_back(line);
-  std::string text = to_columns(table);
-  if (points > kMostPoints)
-    text += fmt::format("{} more points are in report.csv.\n", points - kMostPoints);
-  return text +
+  return to_columns(table) + others +
          "± is a standard error. ≥ and ≤ mark bounds, and ? what the method could not resolve.\n";
+}
+
+std::string describe(const std::vector<ReportRow>& rows) {
+  std::vector<PointRows> points = by_point(rows);
+  const std::string others = keep_first(points);
+  std::string text;
+  for (const PointRows& point : points) {
+    std::vector<std::string> lines{dimension(point), inversion(point), topology(point)};
+
+    std::erase(lines, "");
+    if (lines.empty()) continue;
+    text += to_columns({{point.front().point}});
+    for (const std::string& line : lines) text += to_paragraph(line);
+  }
+  return text + others + doubts(rows);
 }
 
 }  // namespace dgprobe

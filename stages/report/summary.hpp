@@ -7,7 +7,10 @@
 
 namespace dgprobe {
 
-/// The first few points' measurements, for a terminal.
-std::string summarise(const std::vector<ReportRow>& rows);
+/// The first few points' measurements, side by side, for a terminal.
+std::string tabulate(const std::vector<ReportRow>& rows);
+
+/// What a reader most wants to know of the first few points, in plain words.
+std::string describe(const std::vector<ReportRow>& rows);
 
 }  // namespace dgprobe

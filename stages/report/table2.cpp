@@ -29,6 +29,8 @@ constexpr std::array<Column, 7> kMeasured{{
     {.quantity = "basins", .timestep = "t"},
     {.quantity = "chamfer"},
 }};
+constexpr std::array<Column, 2> kCalibrated{
+    {{.quantity = "lid", .per_point = true}, {.quantity = "betti_0"}}};
 
 struct ShapeClass {
   std::string name;
@@ -71,7 +73,7 @@ Cell summarise(const Context& context, const std::vector<ReportRow>& rows, const
     }
     values.push_back(row.estimate.value /
                      static_cast<double>(column.per_point ? shape.clouds.at(row.point) : 1));
-    cell.median.status = combined(cell.median.status, row.estimate.status);
+    cell.median = combined(cell.median, row.estimate, kNone);
   }
   if (values.size() != shape.clouds.size()) {
     throw InputError(
@@ -88,6 +90,7 @@ Cell summarise(const Context& context, const std::vector<ReportRow>& rows, const
 using Published = std::map<std::pair<std::string, std::string>, std::string>;
 
 Published read_published(const Context& context) {
+  if (context.files("published").empty()) return {};
   const YAML::Node table = YAML::LoadFile(context.path("published").string())["table2"];
   Published published;
   for (size_t i = 0; i < table["class"].size(); ++i) {
@@ -103,7 +106,10 @@ void run(Context& context) {
   Published published = read_published(context);
 
   std::vector<std::string> header{"class", "true_dim", "betti_sum"};
-  for (const Column& column : kMeasured) header.emplace_back(column.quantity);
+  std::vector<Column> columns(kMeasured.begin(), kMeasured.end());
+  if (context.boolean("calibrated"))
+    columns.insert(columns.end(), kCalibrated.begin(), kCalibrated.end());
+  for (const Column& column : columns) header.emplace_back(column.quantity);
   TextTable exact{header};
   TextTable rounded{header};
   TextTable beside{header};
@@ -113,12 +119,12 @@ void run(Context& context) {
       table->push_back(
           {shape.name, std::to_string(shape.true_dim), std::to_string(shape.betti_sum)});
     }
-    for (const Column& column : kMeasured) {
+    for (const Column& column : columns) {
       const Cell cell = summarise(context, rows, shape, column);
       const std::string& paper = published[{shape.name, column.quantity}];
       exact.back().push_back(exact_text(cell.median.value));
       rounded.back().push_back(marked_text(cell.median));
-      beside.back().push_back(fmt::format("{} ({})", marked_text(cell.median), paper));
+      beside.back().push_back(marked_text(cell.median) + (paper.empty() ? "" : " (" + paper + ")"));
       details.push_back({shape.name, column.quantity, exact_text(cell.median.value),
                          exact_text(cell.least), exact_text(cell.most),
                          std::string(name_of(cell.median.status)), paper});
@@ -126,13 +132,15 @@ void run(Context& context) {
   }
 
   const std::string key =
-      "Medians over each class's clouds; lid_flipd is per 3-D point. ? marks a cell with an "
-      "unresolved cloud: FLIPD above 3, or flows that did not merge.\n";
-  pipeline::write_file(context.output_file("table2.csv"), to_csv(exact));
-  pipeline::write_file(context.output_file("table2.md"), to_markdown(rounded) + "\n" + key);
-  pipeline::write_file(context.output_file("table2.tex"), "% " + key + to_latex(rounded));
-  pipeline::write_file(context.output_file("table2_details.csv"), to_csv(details));
-  context.print("Table 2: ours (published)\n" + to_columns(beside) + key);
+      "Medians over each class's clouds, with dimensions for each 3-D point. ≥ marks a lower "
+      "bound, and ? a class with an unresolved cloud.\n";
+  const std::string name = context.text("name");
+  pipeline::write_file(context.output_file(name + ".csv"), to_csv(exact));
+  pipeline::write_file(context.output_file(name + ".md"), to_markdown(rounded) + "\n" + key);
+  pipeline::write_file(context.output_file(name + ".tex"), "% " + key + to_latex(rounded));
+  pipeline::write_file(context.output_file(name + "_details.csv"), to_csv(details));
+  context.print((context.files("published").empty() ? "" : "Table 2: ours (published)\n") +
+                to_columns(beside) + key);
 }
 
 const Stage stage(
@@ -145,7 +153,15 @@ const Stage stage(
             {
                 count("t", 4, "The timestep of ρ, α̂, FLIPD and the basins.", 0),
                 count("plateau_t", 2, "The timestep of the plateau.", 0),
-                {.name = "published", .type = Type::file, .doc = "The paper's figures."},
+                {.name = "published",
+                 .type = Type::file,
+                 .fallback = pipeline::no_files(),
+                 .doc = "The paper's figures, to print beside ours."},
+                flag("calibrated", "Add the columns `lid` and `betti_0`."),
+                {.name = "name",
+                 .type = Type::text,
+                 .fallback = "table2",
+                 .doc = "The files' name."},
             },
         .output = "files",
         .writes = "`table2.csv`, `.md` and `.tex`, and `table2_details.csv` with each cell's "

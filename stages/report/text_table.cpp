@@ -6,6 +6,8 @@
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <sstream>
+#include <utility>
 
 namespace dgprobe {
 namespace {
@@ -122,6 +124,18 @@ std::string to_columns(const TextTable& table) {
     text += '\n';
   }
   return text;
+}
+
+std::string to_paragraph(const std::string& text) {
+  constexpr size_t kWidth = 100;
+  std::string paragraph;
+  std::string line = " ";
+  std::istringstream words(text);
+  for (std::string word; words >> word; line += " " + word) {
+    if (characters(line) + characters(word) >= kWidth)
+      paragraph += std::exchange(line, "   ") + '\n';
+  }
+  return paragraph + line + '\n';
 }
 
 std::string exact_text(double value) { return std::isnan(value) ? "" : fmt::format("{}", value); }

@@ -16,6 +16,9 @@ std::string to_latex(const TextTable& table);
 /// Aligned columns, for a terminal.
 std::string to_columns(const TextTable& table);
 
+/// Wrapped and indented, for a terminal.
+std::string to_paragraph(const std::string& text);
+
 /// The shortest text that reads back as the same double. Empty for NaN.
 std::string exact_text(double value);
 /// Three significant digits, without an exponent unless the value is extreme.

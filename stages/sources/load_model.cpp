@@ -1,52 +1,127 @@
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <numeric>
 
 #include "stages/common/declare.hpp"
 #include "stages/common/model_file.hpp"
 #include "stages/lib/diffusion/checkpoint.hpp"
+#include "stages/lib/diffusion/torchscript.hpp"
 #include "stages/lib/diffusion/unet.hpp"
+#include "stages/lib/formats/points.hpp"
 
 namespace dgprobe {
 namespace {
 
 /// Up to CIFAR-10's size, one thread for each task is the most efficient use of the cores. Larger
 /// models share them, so that fewer copies are in memory.
-constexpr int64_t kValuesPerThread = 1 << 17;
+constexpr int64_t kActivationsPerThread = 1 << 17;
+/// A module's layers are not known, so it is taken to be as wide as Google's.
+constexpr int64_t kActivationsPerValue = 42;
+constexpr int64_t kMostValues = 1 << 24;
 
-Json inspect(const Context& context) {
+struct Loaded {
+  ModelFile file;
+  int64_t activations;
+};
+
+Loaded from_diffusers(const Context& context) {
   const Checkpoint checkpoint = Checkpoint::read(context.path("source"));
   const UNetConfig config = UNetConfig::parse(checkpoint.unet_config);
-  const SchedulerConfig scheduler = SchedulerConfig::parse(checkpoint.scheduler_config);
   Weights weights(checkpoint.weights);
   unet_network(config, weights);  // checks each weight's name and shape
-  return model_facts(scheduler.schedule.steps(), {config.channels, config.height, config.width},
-                     false, std::max<int64_t>(1, config.activation_size() / kValuesPerThread));
-}
 
-void run(Context& context) {
-  const Checkpoint checkpoint = Checkpoint::read(context.path("source"));
-  const UNetConfig config = UNetConfig::parse(checkpoint.unet_config);
   // Without its metadata and layout, so that saving a checkpoint again reruns nothing after this.
   Json options = Json::parse(checkpoint.unet_config);
   std::erase_if(options.get_ref<Json::object_t&>(),
                 [](const auto& entry) { return entry.first.starts_with('_'); });
-  ModelFile{.architecture = "unet",
-            .config = pipeline::to_line(options),
-            .shape = {config.channels, config.height, config.width},
-            .scheduler = SchedulerConfig::parse(checkpoint.scheduler_config),
-            .weights = checkpoint.weights}
-      .write(context.output());
+  return {.file = {.architecture = "unet",
+                   .config = pipeline::to_line(options),
+                   .shape = {config.channels, config.height, config.width},
+                   .scheduler = SchedulerConfig::parse(checkpoint.scheduler_config),
+                   .weights = checkpoint.weights},
+          .activations = config.activation_size()};
 }
+
+/// A module does not say what it takes, so this tries the shapes that it may be.
+std::vector<int64_t> working_shape(const Context& context, const std::string& script) {
+  std::vector<std::vector<int64_t>> shapes{context.param("shape")};
+  if (shapes.front().empty()) {
+    if (context.files("like").empty()) {
+      throw InputError(
+          "a TorchScript model needs the shape of a point: give --input, or --set 'model.shape=[C, "
+          "H, W]'");
+    }
+    shapes = possible_shapes(context.files("like").front().path);
+  }
+  std::string first_error;
+  for (const std::vector<int64_t>& shape : shapes) {
+    if (std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies()) > kMostValues) {
+      throw InputError(fmt::format("a point may have up to {} values", kMostValues));
+    }
+    try {
+      // Two points, as a module that was traced on one may have kept that batch size.
+      const Tensor x = at::ones({2, c10::multiply_integers(shape)});
+      std::ignore = torchscript_network(script, shape, at::kCPU)->linearize(x, 0)->tangent(x);
+      return shape;
+    } catch (const std::invalid_argument& error) {
+      if (first_error.empty()) first_error = error.what();
+    }
+  }
+  throw InputError(first_error);
+}
+
+Loaded from_torchscript(const Context& context) {
+  const std::string script = pipeline::read_file(context.path("source") / "model.pt");
+  const SchedulerConfig scheduler =
+      SchedulerConfig::parse(Checkpoint::read_scheduler_config(context.path("source")));
+  const std::vector<int64_t> shape = working_shape(context, script);
+  return {.file = {.architecture = "torchscript",
+                   .config = "",
+                   .shape = shape,
+                   .scheduler = scheduler,
+                   .weights = {},
+                   .script = script},
+          .activations = kActivationsPerValue * c10::multiply_integers(shape)};
+}
+
+Loaded load(const Context& context) {
+  return Checkpoint::is_torchscript(context.path("source")) ? from_torchscript(context)
+                                                            : from_diffusers(context);
+}
+
+Json inspect(const Context& context) {
+  const auto [file, activations] = load(context);
+  return model_facts(file.scheduler.schedule.steps(), file.shape, false,
+                     std::max<int64_t>(1, activations / kActivationsPerThread));
+}
+
+void run(Context& context) { load(context).file.write(context.output()); }
 
 const Stage stage(
     {
         .name = "load_model",
-        .summary = "Reads a diffusers `UNet2DModel` with safetensors weights, and its scheduler.",
-        .params = {{.name = "source",
-                    .type = Type::folder,
-                    .doc = "What a pipeline's `save_pretrained` wrote.",
-                    .extensions = {".json", ".safetensors"}}},
+        .summary = "Reads a diffusers `UNet2DModel` with safetensors weights, or any network as a "
+                   "TorchScript `model.pt`, and its scheduler.",
+        .params =
+            {
+                {.name = "source",
+                 .type = Type::folder,
+                 .doc = "The model's folder.",
+                 .extensions = {".json", ".safetensors", ".pt"}},
+                {.name = "shape",
+                 .fallback = Json::array(),
+                 .doc = "For TorchScript, the shape of one point,",
+                 .list = true,
+                 .min = 1},
+                {.name = "like",
+                 .type = Type::files,
+                 .fallback = pipeline::no_files(),
+                 .doc = "or inputs, of which the first gives that shape.",
+                 .extensions = {".png", ".npy"}},
+            },
         .output = "model",
-        .writes = "`weights` and `betas`.",
+        .writes = "`betas`, and `weights` or `script`.",
     },
     run, inspect);
 

@@ -49,10 +49,7 @@ const Stage stage(
         .params = seeded({
             count("count", 1, "Points to generate.", 1, 10'000),
             count("steps", 50, "DDIM steps, or every timestep if the schedule has fewer."),
-            {.name = "together",
-             .type = Type::boolean,
-             .fallback = false,
-             .doc = "Give one batch, for `persistence`, instead of separate points."},
+            flag("together", "Give one batch, for `persistence`, instead of separate points."),
             guidance_param(),
         }),
         .output = "points",

@@ -33,7 +33,9 @@ void run(Context& context) {
     for (int64_t i = 0; i < context.integer("clouds"); ++i) {
       Random random = stage_random(context).split(shape.name).split(i);
       ArtifactWriter& cloud = context.output(fmt::format("{}[{}]", shape.name, i));
-      write_tensor(cloud, "x", shape.sample(context.integer("points"), random));
+      const Tensor points = shape.sample(context.integer("points"), random);
+      write_tensor(cloud, "x",
+                   context.boolean("standardise") ? standardised(shape, points) : points);
       cloud.set_attribute("class", std::string(shape.name));
       cloud.set_attribute("true_dim", shape.dimension);
       cloud.write("betti", std::vector(shape.betti.begin(), shape.betti.end()));
@@ -55,6 +57,9 @@ const Stage stage(
              .choices = shape_names()},
             count("clouds", 4, "Clouds of each class.", 1, 10'000),
             count("points", 128, "Points in each cloud.", 1, 100'000),
+            flag("standardise",
+                 "Shift and scale each shape to zero mean and unit variance, as `train_shapes` "
+                 "does."),
         }),
         .output = "points",
         .writes = "`x` [points, 3] and `betti`, with the attributes `class` and `true_dim`.",

@@ -64,9 +64,8 @@ void run(Context& context) {
 const Stage stage(
     {
         .name = "train_luo_hu",
-        .summary =
-            "Trains Luo and Hu's point-cloud encoder and denoiser. It takes one thread whatever "
-            "`-j` is, which fixes the order of its sums.",
+        .summary = "Trains Luo and Hu's point-cloud encoder and denoiser. It takes one thread "
+                   "whatever `-j` is, which fixes the order of its sums.",
         .inputs = {{.name = "clouds", .accepts = "shapes"}},
         .params = seeded({
             count(

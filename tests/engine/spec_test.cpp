@@ -97,9 +97,20 @@ TEST_F(Spec, GridsPairOnSharedAxesAndGatherTheRest) {
   EXPECT_THROW(subgraph(graph, {"e"}), InputError);
 }
 
+TEST_F(Spec, ASingleInputTakesWhicheverSourceHasItsGridPoint) {
+  const std::string yaml = "params: {by: [1, 3]}\n" + kSource + R"(
+  b: {stage: divide, in: {x: a}, grid: {by: [1, 2]}}
+  c: {stage: divide, in: {x: a}, grid: {by: [2, 3]}}
+  d: {stage: divide, in: {x: [b, c]}, grid: {by: $by}})";
+  EXPECT_THAT(names_of(subgraph(plan(yaml), {"d"})),
+              ElementsAre("a", "b[by=1]", "c[by=3]", "d[by=1]", "d[by=3]"));
+  EXPECT_THAT(refusal(yaml, {"by=2"}), HasSubstr("d[by=2] pairs with 2"));
+  EXPECT_THAT(refusal(yaml, {"by=4"}), HasSubstr("d[by=4] pairs with 0"));
+}
+
 TEST_F(Spec, GridsThatCannotPairAreRefused) {
   const std::string yaml = kSource + "  b: {stage: divide, in: {x: a}, grid: {by: [1, 2]}}\n";
-  EXPECT_THAT(refusal(yaml + "  c: {stage: divide, in: {x: b}}"), HasSubstr("is a grid of 2"));
+  EXPECT_THAT(refusal(yaml + "  c: {stage: divide, in: {x: b}}"), HasSubstr("c pairs with 2"));
   EXPECT_THAT(refusal(yaml + "  c: {stage: divide, in: {x: b}, grid: {by: 3}}"),
               HasSubstr("no grid point by=3"));
 }

@@ -27,7 +27,8 @@ class Workspace : public testing::Test {
   }
 
   RunReport run(const std::string& yaml, const std::vector<std::string>& assignments = {}) {
-    return last = run_graph(plan(yaml, assignments), manifest, options);
+    Session session(options, manifest);
+    return last = run_graph(plan(yaml, assignments), session);
   }
 
   /// The message with which the experiment is refused.

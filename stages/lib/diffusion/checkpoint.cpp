@@ -14,6 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr uint64_t kLargestConfig = 16 << 20;
+constexpr const char* kWeights = "diffusion_pytorch_model.safetensors";
 
 fs::path find(const fs::path& folder, const char* subfolder, const char* name,
               const char* hint = "") {
@@ -45,13 +46,22 @@ std::string current_name(std::string name) {
 
 }  // namespace
 
+std::string Checkpoint::read_scheduler_config(const fs::path& folder) {
+  return read_config(find(folder, "scheduler", "scheduler_config.json",
+                          "; a model's folder needs its scheduler too"));
+}
+
+bool Checkpoint::is_torchscript(const fs::path& folder) {
+  return fs::is_regular_file(folder / "model.pt") && !fs::exists(folder / kWeights) &&
+         !fs::exists(folder / "unet" / kWeights);
+}
+
 Checkpoint Checkpoint::read(const fs::path& folder) {
   Checkpoint checkpoint;
   checkpoint.unet_config = read_config(find(folder, "unet", "config.json"));
-  checkpoint.scheduler_config = read_config(find(folder, "scheduler", "scheduler_config.json",
-                                                 "; give the folder of the whole pipeline"));
-  const fs::path weights = find(folder, "unet", "diffusion_pytorch_model.safetensors",
-                                "; diffusers' save_pretrained writes one from other formats");
+  checkpoint.scheduler_config = read_scheduler_config(folder);
+  const fs::path weights =
+      find(folder, "unet", kWeights, "; diffusers' save_pretrained writes one from other formats");
   for (auto& [name, tensor] : read_safetensors(weights))
     checkpoint.weights[current_name(name)] = tensor;
   return checkpoint;

@@ -15,6 +15,10 @@ struct Checkpoint {
   NamedTensors weights;
 
   static Checkpoint read(const std::filesystem::path& folder);
+  static std::string read_scheduler_config(const std::filesystem::path& folder);
+  /// Whether the folder holds a model.pt, and no diffusers weights. Those come first, as reading
+  /// them runs nothing.
+  static bool is_torchscript(const std::filesystem::path& folder);
 };
 
 }  // namespace dgprobe

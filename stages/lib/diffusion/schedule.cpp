@@ -37,6 +37,12 @@ double Schedule::sigma(int64_t t) const {
   return std::sqrt(-std::expm1(log_alpha_bars_.at(static_cast<size_t>(t + 1))));
 }
 
+std::vector<double> Schedule::sigmas() const {
+  std::vector<double> levels(betas_.size());
+  for (size_t t = 0; t < levels.size(); ++t) levels[t] = sigma(static_cast<int64_t>(t));
+  return levels;
+}
+
 double Schedule::inversion_weight(int64_t t) const {
   return sigma(t) - (a(t) / a(t - 1) * sigma(t - 1));
 }

@@ -19,6 +19,8 @@ class Schedule {
   [[nodiscard]] double a(int64_t t) const;
   /// √(1 − ᾱ_t), which scales the noise.
   [[nodiscard]] double sigma(int64_t t) const;
+  /// σ_t for each t from 0.
+  [[nodiscard]] std::vector<double> sigmas() const;
   /// B_t = σ_t − (a_t/a_{t−1})·σ_{t−1}: the weight of ε in one inverted DDIM step (Eq. 2).
   [[nodiscard]] double inversion_weight(int64_t t) const;
 

@@ -1,6 +1,7 @@
 #include "stages/lib/diffusion/shapes.hpp"
 
 #include <cmath>
+#include <map>
 #include <numbers>
 
 namespace dgprobe {
@@ -66,6 +67,19 @@ const std::array<Shape, 5>& shapes() {
       {.name = "two_spheres", .dimension = 2, .betti = {2, 0, 2}, .sample = two_spheres},
   }};
   return kShapes;
+}
+
+Tensor standardised(const Shape& shape, const Tensor& points) {
+  constexpr int64_t kReferencePoints = 100'000;
+  thread_local std::map<std::string_view, std::pair<Tensor, double>> moments;
+  auto& [mean, deviation] = moments[shape.name];
+  if (!mean.defined()) {
+    Random fixed(0);
+    const Tensor reference = shape.sample(kReferencePoints, fixed);
+    mean = reference.mean(0);
+    deviation = (reference - mean).square().mean().sqrt().item<double>();
+  }
+  return (points - mean) / deviation;
 }
 
 }  // namespace dgprobe

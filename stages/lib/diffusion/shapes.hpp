@@ -19,4 +19,8 @@ struct Shape {
 /// The paper's five classes, in its order.
 const std::array<Shape, 5>& shapes();
 
+/// Points of a shape, after the one shift and scale that give the whole shape zero mean and, on
+/// average over the axes, unit variance.
+Tensor standardised(const Shape& shape, const Tensor& points);
+
 }  // namespace dgprobe

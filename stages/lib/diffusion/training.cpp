@@ -3,9 +3,21 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <numbers>
 #include <stdexcept>
 
 namespace dgprobe {
+namespace {
+
+double learning_rate_at(int64_t step, const TrainingOptions& options) {
+  if (options.warmup_steps == 0) return options.learning_rate;
+  const double warm =
+      std::min(1.0, static_cast<double>(step + 1) / static_cast<double>(options.warmup_steps));
+  const double done = static_cast<double>(step) / static_cast<double>(options.steps);
+  return options.learning_rate * warm * (1 + std::cos(std::numbers::pi * done)) / 2;
+}
+
+}  // namespace
 
 std::vector<double> train(const std::vector<Tensor>& parameters,
                           const std::function<Tensor(int64_t)>& loss,
@@ -37,8 +49,9 @@ std::vector<double> train(const std::vector<Tensor>& parameters,
     const Tensor clip = (length / options.max_gradient_norm).clamp_min(1);
     count.add_(1);
     // One pass over each parameter, where torch::optim::Adam makes seven. It divides by `clip`.
-    at::_fused_adam_(parameters, gradients, means, squares, {}, counts, options.learning_rate,
-                     /*beta1=*/0.9, /*beta2=*/0.999, /*weight_decay=*/0, /*eps=*/1e-8,
+    at::_fused_adam_(parameters, gradients, means, squares, {}, counts,
+                     learning_rate_at(step, options),
+                     /*beta1=*/0.9, options.beta2, /*weight_decay=*/0, /*eps=*/1e-8,
                      /*amsgrad=*/false, /*maximize=*/false, clip);
     progress(static_cast<double>(step + 1) / static_cast<double>(options.steps));
   }
@@ -53,6 +66,20 @@ Tensor add_noise(const Schedule& schedule, const Tensor& x, const Tensor& noise,
   }
   const Tensor weights = at::tensor(levels, at::kDouble).to(x.options()).view({-1, 2});
   return weights.slice(1, 0, 1) * x + weights.slice(1, 1) * noise;
+}
+
+Tensor paired_denoising_loss(const NoisePredictor& predict, const Schedule& schedule,
+                             const Tensor& x0, Random& random) {
+  const Tensor levels = at::tensor(schedule.sigmas(), at::kDouble).log();
+  const Tensor drawn =
+      random.uniform(x0.size(0), levels[0].item<double>(), levels[-1].item<double>());
+  const Tensor between = (levels.slice(0, 0, -1) + levels.slice(0, 1)) / 2;
+  const Tensor t = at::searchsorted(between, drawn.to(at::kDouble)).repeat(2);
+  const Tensor half = random.normal(x0.size(0), x0.size(1)).to(x0.device());
+  const Tensor noise = at::cat({half, -half});
+  passes().forward += noise.size(0);
+  passes().adjoint += noise.size(0);
+  return at::mse_loss(predict(add_noise(schedule, x0.repeat({2, 1}), noise, t), t), noise);
 }
 
 }  // namespace dgprobe

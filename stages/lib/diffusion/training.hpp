@@ -5,7 +5,7 @@
 
 #include "stages/lib/diffusion/passes.hpp"
 #include "stages/lib/diffusion/schedule.hpp"
-#include "stages/lib/numerics/tensor.hpp"
+#include "stages/lib/numerics/random.hpp"
 
 namespace dgprobe {
 
@@ -13,7 +13,19 @@ struct TrainingOptions {
   int64_t steps = 0;
   double learning_rate = 1e-3;
   double max_gradient_norm = 10;
+  double beta2 = 0.999;
+  /// If positive, the rate rises over this many steps, and also falls along a half cosine to 0.
+  int64_t warmup_steps = 0;
 };
+
+/// Settings under which a small network converges in a few thousand steps.
+inline TrainingOptions annealed(int64_t steps, double learning_rate) {
+  return {.steps = steps,
+          .learning_rate = learning_rate,
+          .max_gradient_norm = 1,
+          .beta2 = 0.99,
+          .warmup_steps = 100};
+}
 
 /// Minimises `loss(step)` by Adam with clipped gradients, and returns the loss at each step. Throws
 /// if it stops being finite.
@@ -23,5 +35,13 @@ std::vector<double> train(const std::vector<Tensor>& parameters,
 
 /// a_t·x + σ_t·noise, for flat points [B, D] that each have their own timestep.
 Tensor add_noise(const Schedule& schedule, const Tensor& x, const Tensor& noise, const Tensor& t);
+
+/// ε for flat points [B, D], and their timesteps [B] on the CPU.
+using NoisePredictor = std::function<Tensor(const Tensor& x, const Tensor& t)>;
+
+/// The mean squared error of ε with σ log-uniform over the schedule. The predictor gets the rows of
+/// `x0` twice, with noise n and then −n: the part of the gradient that is odd in n cancels.
+Tensor paired_denoising_loss(const NoisePredictor& predict, const Schedule& schedule,
+                             const Tensor& x0, Random& random);
 
 }  // namespace dgprobe

@@ -79,14 +79,31 @@ Tensor from_array(const fs::path& path, const Shape& shape) {
   return points;
 }
 
+bool is_image(const fs::path& path) {
+  std::string extension = path.extension().string();
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  if (extension != ".png" && extension != ".npy") refuse(path, "is neither a .png nor a .npy file");
+  return extension == ".png";
+}
+
 }  // namespace
 
 Tensor read_points(const fs::path& path, const Shape& shape) {
-  std::string extension = path.extension().string();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  if (extension == ".png") return from_image(path, shape);
-  if (extension == ".npy") return from_array(path, shape);
-  refuse(path, "is neither a .png nor a .npy file");
+  return is_image(path) ? from_image(path, shape) : from_array(path, shape);
+}
+
+std::vector<Shape> possible_shapes(const fs::path& path) {
+  if (is_image(path)) {
+    const Tensor image = read_png(path);
+    const Shape grey{1, image.size(1), image.size(2)};
+    const Shape colour = image.sizes().vec();
+    return image.equal(image[0].expand_as(image)) ? std::vector{grey, colour}
+                                                  : std::vector{colour, grey};
+  }
+  const Shape whole = read_npy(path).sizes().vec();
+  if (whole.empty()) refuse(path, "holds a single number");
+  if (whole.size() == 1) return {whole};
+  return {Shape(whole.begin() + 1, whole.end()), whole};
 }
 
 }  // namespace dgprobe

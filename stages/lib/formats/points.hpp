@@ -12,4 +12,7 @@ namespace dgprobe {
 /// cause, for a file that does not fit.
 Tensor read_points(const std::filesystem::path& path, const std::vector<int64_t>& shape);
 
+/// The shapes that the file's points may be meant to have, the likeliest first.
+std::vector<std::vector<int64_t>> possible_shapes(const std::filesystem::path& path);
+
 }  // namespace dgprobe

@@ -49,6 +49,11 @@ Tensor Weights::buffer(const std::string& name, const Tensor& fresh) {
   return get(name, fresh.sizes(), false, [&](const Random&) { return fresh; });
 }
 
+Tensor Weights::normal_buffer(const std::string& name, int64_t rows, int64_t columns) {
+  return get(name, {rows, columns}, false,
+             [&](Random random) { return random.normal(rows, columns); });
+}
+
 void Weights::check_all_used() const {
   for (const auto& [name, tensor] : tensors_) {
     if (!used_.contains(name)) {

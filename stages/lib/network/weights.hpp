@@ -33,6 +33,9 @@ class Weights {
   /// A tensor that is not trained, and that starts as `fresh`.
   Tensor buffer(const std::string& name, const Tensor& fresh);
 
+  /// A matrix that is not trained, and that starts as N(0, 1).
+  Tensor normal_buffer(const std::string& name, int64_t rows, int64_t columns);
+
   /// Refuses a checkpoint with tensors that were never asked for: it is of another architecture.
   void check_all_used() const;
 

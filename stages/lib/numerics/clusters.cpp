@@ -28,7 +28,8 @@ std::vector<double> merge_distances(const Tensor& points) {
 
 Estimate count_clusters(const std::vector<double>& merges, const GapOptions& options) {
   if (merges.empty() || merges.back() <= options.tolerance) return {.value = 1};
-  Estimate count{.value = static_cast<double>(merges.size() + 1), .status = Status::unresolved};
+  Estimate count =
+      Estimate{.value = static_cast<double>(merges.size() + 1)}.provided(false, "no flows merged");
   double widest = options.ratio;
   for (size_t i = 1; i < merges.size(); ++i) {
     // Gaps among points that are already one mean nothing.
@@ -39,6 +40,15 @@ Estimate count_clusters(const std::vector<double>& merges, const GapOptions& opt
     }
   }
   return count;
+}
+
+Estimate count_merged(const Tensor& points, double tolerance) {
+  const auto apart = std::ranges::count_if(merge_distances(points),
+                                           [&](double merge) { return merge > tolerance; });
+  const auto fewest_near = (distances(points, points) <= tolerance).sum(1).min().item<int64_t>();
+  return Estimate{.value = static_cast<double>(apart + 1)}.provided(
+      fewest_near > 1,
+      apart + 1 == points.size(0) ? "no flows merged" : "some flows merged with no other");
 }
 
 }  // namespace dgprobe

@@ -19,4 +19,8 @@ struct GapOptions {
 /// tolerance. If there is no gap it is n, and unresolved: more points might give more clusters.
 Estimate count_clusters(const std::vector<double>& merges, const GapOptions& options);
 
+/// The groups of rows that are linked by steps within the tolerance. It is unresolved if a row is
+/// alone: its flow may not have ended, and other groups may have been missed.
+Estimate count_merged(const Tensor& points, double tolerance);
+
 }  // namespace dgprobe

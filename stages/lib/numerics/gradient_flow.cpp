@@ -8,6 +8,7 @@ namespace {
 
 /// The part of a flow's first energy that single precision can still resolve.
 constexpr double kResolution = 1e-6;
+constexpr double kSlowdown = 0.25;
 
 }  // namespace
 
@@ -21,7 +22,9 @@ Flows gradient_flow(const std::function<Slope(const Tensor&)>& slope, const Tens
   for (int64_t step = 0;; ++step) {
     energies.push_back(here.energy);
     gradient_norms.push_back(row_dots(here.gradient, here.gradient).sqrt());
-    if (step == options.steps) break;
+    const bool arrived =
+        (gradient_norms.back() < options.tolerance * gradient_norms.front()).all().item<bool>();
+    if (arrived || step == options.steps) break;
 
     const Tensor trial = x - step_sizes * here.gradient;
     const Slope there = slope(trial);
@@ -36,7 +39,8 @@ Flows gradient_flow(const std::function<Slope(const Tensor&)>& slope, const Tens
           .gradient_norms = at::stack(gradient_norms, 1)};
 }
 
-LineFit lojasiewicz_fit(std::span<const double> energies, std::span<const double> gradient_norms) {
+LojasiewiczFit lojasiewicz_fit(std::span<const double> energies,
+                               std::span<const double> gradient_norms) {
   const double least = std::ranges::min(energies);
   std::vector<double> log_gaps;
   std::vector<double> log_norms;
@@ -49,8 +53,10 @@ LineFit lojasiewicz_fit(std::span<const double> energies, std::span<const double
   }
   const size_t skipped = log_gaps.size() / 4;
   const size_t kept = log_gaps.size() - (2 * skipped);
-  return fit_line(std::span(log_gaps).subspan(skipped, kept),
-                  std::span(log_norms).subspan(skipped, kept));
+  return {.line = fit_line(std::span(log_gaps).subspan(skipped, kept),
+                           std::span(log_norms).subspan(skipped, kept)),
+          .settled = kept > 0 &&
+                     gradient_norms.back() < kSlowdown * std::exp(log_norms[skipped + kept - 1])};
 }
 
 }  // namespace dgprobe

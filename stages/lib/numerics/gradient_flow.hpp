@@ -17,6 +17,8 @@ struct Slope {
 struct FlowOptions {
   int64_t steps = 60;
   double step_size = 1;
+  /// The flows stop early once each gradient is below this share of its first.
+  double tolerance = 0;
 };
 
 struct Flows {
@@ -30,8 +32,16 @@ struct Flows {
 Flows gradient_flow(const std::function<Slope(const Tensor&)>& slope, const Tensor& starts,
                     const FlowOptions& options);
 
+struct LojasiewiczFit {
+  LineFit line;
+  /// The flow slowed so much after the fitted part that its least energy is as good as the true
+  /// one.
+  bool settled = false;
+};
+
 /// The slope θ of log‖∇E‖ against log(E − E*) over the middle half of one flow's descent, where E*
 /// is its least energy. The descent ends where E − E* is lost in rounding.
-LineFit lojasiewicz_fit(std::span<const double> energies, std::span<const double> gradient_norms);
+LojasiewiczFit lojasiewicz_fit(std::span<const double> energies,
+                               std::span<const double> gradient_norms);
 
 }  // namespace dgprobe

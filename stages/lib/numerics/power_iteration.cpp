@@ -21,7 +21,8 @@ SingularValue iterate(const LinearOperator& matrix, double shift, Random& random
     // An eigenvalue lies within the residual of the Rayleigh quotient; a square root halves that.
     const bool converged =
         euclidean_norm(gram_v - rayleigh * v) <= 2 * options.tolerance * rayleigh;
-    result.estimate = {.value = std::sqrt(rayleigh), .status = ok_if(converged, unconverged)};
+    result.estimate =
+        Estimate{.value = std::sqrt(rayleigh)}.provided(converged, kNotConverged, unconverged);
     result.history.push_back(result.estimate.value);
     next = gram_v - shift * v;
   }

@@ -1,23 +1,10 @@
 #pragma once
 
-#include <vector>
-
-#include "stages/lib/numerics/estimate.hpp"
 #include "stages/lib/numerics/linear_operator.hpp"
 #include "stages/lib/numerics/random.hpp"
+#include "stages/lib/numerics/singular_value.hpp"
 
 namespace dgprobe {
-
-struct IterationOptions {
-  int64_t steps = 20;
-  /// The relative accuracy that a singular value must reach to be `ok`, and not a bound.
-  double tolerance = 1e-3;
-};
-
-struct SingularValue {
-  Estimate estimate;
-  std::vector<double> history;  ///< The estimate after each step.
-};
 
 /// Power iteration on JᵀJ. Each estimate is ‖Jv‖ for a unit vector, and so a lower bound.
 SingularValue largest_by_power_iteration(const LinearOperator& matrix, Random random,

@@ -13,4 +13,14 @@ int64_t count_above(const std::vector<double>& values, double threshold) {
   return std::ranges::count_if(values, [&](double value) { return value > threshold; });
 }
 
+int64_t rank_at_largest_gap(const std::vector<double>& values) {
+  if (values.size() < 2) return 0;
+  return at::tensor(values, at::kDouble).diff().argmin().item<int64_t>() + 1;
+}
+
+bool has_gap_at(const std::vector<double>& values, int64_t rank, double ratio) {
+  const auto cut = static_cast<size_t>(rank);
+  return cut > 0 && cut < values.size() && values[cut - 1] > ratio * values[cut];
+}
+
 }  // namespace dgprobe

@@ -22,17 +22,6 @@ Estimate sample_mean(std::span<const double> samples) {
   return {.value = mean, .standard_error = std::sqrt((x - mean).square().sum() / (n * (n - 1)))};
 }
 
-std::vector<double> draw_samples(int64_t count,
-                                 const std::function<std::vector<double>(int64_t)>& draw) {
-  constexpr int64_t kRound = 32;
-  std::vector<double> samples;
-  while (std::ssize(samples) < count) {
-    const std::vector<double> round = draw(std::min(kRound, count - std::ssize(samples)));
-    samples.insert(samples.end(), round.begin(), round.end());
-  }
-  return samples;
-}
-
 double quantile(std::vector<double> values, double level) {
   std::ranges::sort(values);
   const double position = level * static_cast<double>(values.size() - 1);

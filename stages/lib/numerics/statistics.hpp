@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <span>
 #include <vector>
 
@@ -10,10 +9,6 @@ namespace dgprobe {
 
 /// The mean of independent samples, with its standard error if there are two or more.
 Estimate sample_mean(std::span<const double> samples);
-
-/// `count` samples from `draw`, which is asked for a few at a time so that memory stays flat.
-std::vector<double> draw_samples(int64_t count,
-                                 const std::function<std::vector<double>(int64_t)>& draw);
 
 /// Interpolates linearly between order statistics. `values` is not empty.
 double quantile(std::vector<double> values, double level);

@@ -1,24 +1,21 @@
 #include "stages/lib/numerics/trace.hpp"
 
 #include "stages/lib/numerics/blocks.hpp"
-#include "stages/lib/numerics/statistics.hpp"
 
 namespace dgprobe {
 
-Trace trace(const LinearOperator& matrix, int64_t probes, Random random) {
-  Trace result;
-  if (has_small_blocks(matrix)) {
+Trace trace(const LinearOperator& matrix, const TraceOptions& options, Random random) {
+  if (matrix.block_size() <= options.exact_up_to) {
     const Tensor traces = diagonal_blocks(matrix).diagonal(0, 1, 2).sum(1);
-    result.blocks = to_vector(traces);
-    result.estimate.value = traces.sum().item<double>();
-    return result;
+    return {.estimate = {.value = traces.sum().item<double>() + options.offset},
+            .probes = {},
+            .blocks = to_vector(traces)};
   }
-  result.probes = draw_samples(probes, [&](int64_t count) {
+  Samples samples = draw_samples(options.sampling, [&](int64_t count) {
     const Tensor v = random.signs(count, matrix.dimension());
-    return to_vector(row_dots(v, matrix.apply(v)));
+    return to_vector(row_dots(v, matrix.apply(v)) + options.offset);
   });
-  result.estimate = sample_mean(result.probes);
-  return result;
+  return {.estimate = samples.mean, .probes = std::move(samples.values), .blocks = {}};
 }
 
 }  // namespace dgprobe

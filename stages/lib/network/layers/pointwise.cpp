@@ -18,6 +18,10 @@ Tensor Activation::forward(const Tensors& inputs, Tensors* saved) const {
     if (saved != nullptr) *saved = {at::leaky_relu_backward(one(), x, kLeak, false)};
     return at::leaky_relu(x, kLeak);
   }
+  if (kind_ == Kind::sine) {
+    if (saved != nullptr) *saved = {x.cos()};
+    return x.sin();
+  }
   Tensor y = at::sigmoid(x);
   if (saved != nullptr) *saved = {at::sigmoid_backward(one(), y)};
   return y;

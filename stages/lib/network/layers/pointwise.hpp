@@ -8,7 +8,7 @@ namespace dgprobe {
 
 class Activation final : public Layer {
  public:
-  enum class Kind : std::uint8_t { silu, leaky_relu, sigmoid };
+  enum class Kind : std::uint8_t { silu, leaky_relu, sigmoid, sine };
 
   explicit Activation(Kind kind) : kind_(kind) {}
 

@@ -1,0 +1,198 @@
+#include "stages/lib/diffusion/local_dimension.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "stages/lib/diffusion/projector.hpp"
+
+namespace dgprobe {
+namespace {
+
+/// Data that is about 1 in size is lost in more noise than this.
+constexpr double kMostNoise = 24;
+// Ratios of stiffness. A level votes with log(ratio/kNoGap).
+constexpr double kNoGap = 1.5;
+constexpr double kFaintGap = 2;
+constexpr double kClearGap = 3;
+/// Four levels of a nearly ideal denoiser. Coarser ones would not change the answer.
+constexpr double kDecisive = 10;
+/// A spectrum this close to 1 is all tangent, and one this close to 0 is all normal.
+constexpr double kNear = 0.3;
+constexpr int kAmbientLevels = 4;
+constexpr int64_t kDirectionPasses = 1024;
+
+Level examine(const Denoiser& denoiser, const Tensor& x0, int64_t t,
+              const DimensionOptions& options, Random random) {
+  const Tensor noise = random.normal(1, x0.size(1));
+  const Tensor x = denoiser.schedule().a(t) * x0 + denoiser.schedule().sigma(t) * noise;
+  const Projector projector(denoiser, x, t);
+  SpectralAnalysis analysis(projector, options.analysis, random.split("analysis"));
+  const Estimate count = analysis.count_above(0.5, options.curve_target);
+  Level level{.t = t, .x = x, .spectrum = analysis.spectrum(), .count = count};
+
+  // On the data, n − ε is about Pn, whose mean square is Σλ².
+  const Tensor error = noise - projector.noise();
+  level.on_data = dot_product(error, error) <=
+                  (3 * analysis.sum_of([](double value) { return value * value; }).value) + 20;
+
+  const Tensor& blocks = analysis.block_values();
+  const std::vector<double> values =
+      blocks.defined() ? to_vector(blocks.quantile(0.5, 0)) : level.spectrum.values;
+  level.lowest = values.front();
+  level.highest = values.back();
+  level.gap = stiffest_gap(values);
+  if (!level.on_data || level.gap.ratio < kFaintGap) return level;
+
+  const double threshold = level.gap.threshold();
+  int64_t rank = std::ranges::count_if(values, [&](double value) { return value > threshold; });
+  if (blocks.defined()) {
+    level.above_gap = {.value = static_cast<double>(rank * blocks.size(0))};
+  } else {
+    level.above_gap = analysis.count_above(threshold, options.curve_target);
+    rank = std::llround(level.above_gap.value);
+  }
+  if (std::isnan(level.above_gap.standard_error))
+    level.basis = analysis.leading(std::min(rank, options.analysis.max_basis));
+  return level;
+}
+
+struct Candidate {
+  const Level* best = nullptr;
+  double votes = 0;
+  int clear_levels = 0;
+};
+
+bool agree(const Estimate& a, const Estimate& b) {
+  const auto error = [](const Estimate& count) {
+    return std::isnan(count.standard_error) ? 0 : count.standard_error;
+  };
+  return std::abs(a.value - b.value) <= 3.5 * std::hypot(error(a), error(b));
+}
+
+Candidate leading_candidate(const std::vector<Level>& levels) {
+  Candidate leader;
+  for (const Level& proposer : levels) {
+    Candidate candidate{.best = &proposer};
+    for (const Level& level : levels) {
+      if (!agree(proposer.above_gap, level.above_gap)) continue;
+      candidate.votes += std::log(level.gap.ratio / kNoGap);
+      if (level.gap.ratio >= kClearGap) ++candidate.clear_levels;
+      if (level.gap.ratio > candidate.best->gap.ratio) candidate.best = &level;
+    }
+    if (candidate.votes > leader.votes) leader = candidate;
+  }
+  return leader;
+}
+
+bool has_enough(const std::vector<Level>& levels) {
+  const auto is_empty = [](const Level& level) { return level.highest < 0.5; };
+  return leading_candidate(levels).votes >= kDecisive ||
+         (levels.size() >= 2 && is_empty(levels.back()) && is_empty(levels[levels.size() - 2]));
+}
+
+std::string curve_text(const std::vector<Level>& levels, const Schedule& schedule) {
+  std::vector<std::string> points;
+  for (const Level& level : levels) {
+    if (level.count.value >= 0.5 && schedule.sigma(level.t) < 0.9) {
+      points.push_back(
+          fmt::format("{:.0f} at σ={:.2g}", level.count.value, schedule.sigma(level.t)));
+    }
+  }
+  return points.empty() ? "" : fmt::format(": it is {}", fmt::join(points, ", "));
+}
+
+/// With no gap inside the spectrum, all of it may still lie on one side.
+void decide_without_gap(LocalDimension& result, const Schedule& schedule, int64_t ambient) {
+  const std::vector<Level>& levels = result.levels;
+  const auto all_normal = [](const Level& level) { return level.on_data && level.highest < kNear; };
+  const auto all_tangent = [](const Level& level) {
+    return level.lowest > 1 - kNear && level.highest < 1 + kNear;
+  };
+  if (levels.size() >= 2 && all_normal(levels[0]) && all_normal(levels[1])) {
+    result.lid = {
+        .value = 0,
+        .note =
+            "The model holds this as an isolated point, as it would one that it had memorised."};
+    result.t = levels[0].t;
+  } else if (std::ranges::count_if(levels, all_tangent) >= kAmbientLevels) {
+    result.lid = {.value = static_cast<double>(ambient),
+                  .note =
+                      "That is every direction: the data fills the space here, or the model has "
+                      "not learned it."};
+    result.t = std::ranges::find_if(levels, all_tangent)->t;
+  } else if (std::ranges::any_of(levels, [](const Level& level) { return !level.on_data; })) {
+    result.lid = unresolved("the point lies off the data that the model has learned");
+  } else {
+    result.lid = unresolved("the spectrum has no lasting gap, so dimension depends on scale" +
+                            curve_text(levels, schedule));
+  }
+}
+
+}  // namespace
+
+std::vector<int64_t> noise_ladder(const Schedule& schedule) {
+  std::vector<int64_t> ladder;
+  double next = 0;
+  for (int64_t t = 0; t < schedule.steps(); ++t) {
+    const double noise = schedule.sigma(t) / schedule.a(t);
+    if (noise > kMostNoise && !ladder.empty()) break;
+    if (noise < next) continue;
+    ladder.push_back(t);
+    next = 1.9 * noise;  // a little under 2, as the timesteps are whole
+  }
+  return ladder;
+}
+
+LocalDimension local_dimension(const Denoiser& denoiser, const Tensor& x0,
+                               const DimensionOptions& options, const Random& random,
+                               const Progress& progress) {
+  const Schedule& schedule = denoiser.schedule();
+  const std::vector<int64_t> ladder = noise_ladder(schedule);
+  LocalDimension result;
+  for (const int64_t t : ladder) {
+    result.levels.push_back(examine(denoiser, x0, t, options, random.split(t)));
+    progress(static_cast<double>(result.levels.size()) / static_cast<double>(ladder.size() + 1));
+    if (has_enough(result.levels)) break;
+  }
+
+  const Candidate leader = leading_candidate(result.levels);
+  const bool resolved = leader.clear_levels >= 2;
+  const auto wanted = static_cast<double>(options.directions);
+  const Level& level = resolved
+                           ? *leader.best
+                           : *std::ranges::min_element(result.levels, {}, [&](const Level& other) {
+                               return std::abs(std::log((other.count.value + 1) / (wanted + 1)));
+                             });
+  result.directions_t = level.t;
+  result.directions = resolved ? level.basis : Eigenpairs();
+  if (resolved) {
+    result.lid = level.above_gap;
+    result.t = level.t;
+  } else {
+    decide_without_gap(result, schedule, x0.size(1));
+  }
+
+  if (!result.directions.vectors.defined()) {
+    const Projector projector(denoiser, level.x, level.t);
+    if (resolved) {
+      result.lid = SpectralAnalysis(projector, options.analysis, random.split("count"))
+                       .count_above(level.gap.threshold(), options.target);
+    }
+    SpectralAnalysis::Options brief = options.analysis;
+    brief.max_passes = std::min(brief.max_passes, kDirectionPasses);
+    if (options.directions > 0) {
+      result.directions = SpectralAnalysis(projector, brief, random.split("directions"))
+                              .leading(options.directions);
+    }
+  }
+  if (resolved && result.lid.status == Status::ok) {
+    result.lid.note = fmt::format(
+        "The spectrum has a clear gap at {} noise levels, and the clearest at σ = {:.2g} (t = {}).",
+        leader.clear_levels, schedule.sigma(level.t), level.t);
+  }
+  return result;
+}
+
+}  // namespace dgprobe

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "stages/lib/numerics/quadrature.hpp"
+#include "stages/lib/numerics/random.hpp"
+
+namespace dgprobe {
+
+/// Largest first.
+struct Eigenpairs {
+  Tensor values;     ///< [k]
+  Tensor vectors;    ///< [k, D], orthonormal
+  Tensor residuals;  ///< [k]: ‖Sv − λv‖
+};
+
+struct SubspaceOptions {
+  int64_t size = 0;
+  /// The unwanted eigenvalues lie from `lowest` to `cut`, and the wanted ones from `wanted` up.
+  double lowest = 0;
+  double cut = 0;
+  double wanted = 0;
+  int64_t max_products = 0;
+};
+
+struct Subspace {
+  Eigenpairs pairs;
+  /// Every wanted direction has had time to surface, and those found are within half a degree.
+  bool converged = false;
+};
+
+/// Subspace iteration with a Chebyshev filter (Zhou and Saad, 2007). It works on a block, so it
+/// finds every copy of a repeated eigenvalue, and it keeps only three blocks in memory.
+Subspace leading_subspace(const SymmetricMap& matrix, int64_t dimension,
+                          const SubspaceOptions& options, Random random);
+
+}  // namespace dgprobe

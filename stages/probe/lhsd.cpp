@@ -1,0 +1,38 @@
+// A peer for the dimension benchmark: the filter of LHSD (ICML 2026) over P's eigenvalues.
+
+#include "stages/common/site.hpp"
+#include "stages/common/spectral_params.hpp"
+#include "stages/lib/diffusion/projector.hpp"
+
+namespace dgprobe {
+namespace {
+
+void run(Context& context) {
+  const Site site(context);
+  const Projector projector(site.denoiser, site.clean(), site.t);
+  const double cutoff = context.real("cutoff");
+  const double power = context.real("power");
+  const Estimate sum =
+      SpectralAnalysis(projector, spectral_options(context), site.random).sum_of([&](double value) {
+        return 1 / (1 + std::pow(std::max(0.0, 1 - value) / cutoff, power));
+      });
+  write_measurements(context, site.t, {{"lid_lhsd", sum}});
+}
+
+const Stage stage(
+    {
+        .name = "lhsd",
+        .summary = "The sum of 1/(1 + (max(0, 1 − λ)/c)^p) over the eigenvalues λ of (P + Pᵀ)/2 at "
+                   "the clean point: exactly if P is small, and otherwise by Lanczos quadrature "
+                   "with four probes.",
+        .inputs = site_inputs(),
+        .params = site_params(spectral({timestep(), real("cutoff", 0.1, "c.", 1e-6),
+                                        real("power", 4, "p.")})),
+        .output = "measurements",
+        .quantities = {"lid_lhsd"},
+        .cost = {.passes = 200},
+    },
+    run);
+
+}  // namespace
+}  // namespace dgprobe

@@ -1,0 +1,39 @@
+// The number of eigenvalues of (P + Pᵀ)/2 above ½: the dimension at the scale σ_t.
+
+#include "stages/common/site.hpp"
+#include "stages/common/spectral_params.hpp"
+#include "stages/lib/diffusion/projector.hpp"
+
+namespace dgprobe {
+namespace {
+
+void run(Context& context) {
+  const Site site(context);
+  const Tensor x = site.image(site.t);
+  const Projector projector(site.denoiser, x, site.t);
+  SpectralAnalysis analysis(projector, spectral_options(context), site.random);
+  const Estimate count = analysis.count_above(0.5, count_target(context));
+
+  ArtifactWriter& artifact = write_measurements(context, site.t, {{"lid_count", count}});
+  write_spectrum(artifact, "raw", analysis.spectrum());
+  write_tensor(artifact, "raw/x", site.shaped(x[0]));
+}
+
+const Stage stage(
+    {
+        .name = "lid_count",
+        .summary = "The number of eigenvalues of (P + Pᵀ)/2 above ½, where P = I − σ_t·J. It is "
+                   "exact if P is small, or if a few lie above a gap. Otherwise it is sampled by "
+                   "Lanczos quadrature.",
+        .inputs = site_inputs(),
+        .params = site_params(counted({timestep(), at_param()})),
+        .output = "measurements",
+        .writes = "`raw/x`, where P was taken, and its spectral density: `raw/eigenvalues`, with "
+                  "the `raw/weights` that say how many each stands for.",
+        .quantities = {"lid_count"},
+        .cost = {.passes = 400},
+    },
+    run);
+
+}  // namespace
+}  // namespace dgprobe
