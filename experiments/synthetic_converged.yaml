@@ -5,7 +5,7 @@ include: [recipes/calibrated.yaml]
 params:
   test_clouds: 4
   points: 128
-  dense_points: 2048
+  dense_points: 1024
   plateau_t: 2
 
   # T = 100, as in table2.yaml.

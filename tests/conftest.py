@@ -80,7 +80,8 @@ class Dgprobe:
         return self("run", "experiment.yaml", *arguments, **options)
 
     def probe(self, *inputs, quantities=None, model=MODEL, recipe="paper", **options):
-        arguments = ["probe", "--model", model, "--recipe", recipe]
+        arguments = ["probe", "--model", model]
+        arguments += ["--recipe", recipe] if recipe else []
         arguments += ["--input", *inputs] if inputs else []
         arguments += ["--quantities", quantities] if quantities else []
         return self(*arguments, **options)

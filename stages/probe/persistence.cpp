@@ -12,7 +12,7 @@ namespace dgprobe {
 namespace {
 
 /// By the highest dimension k, which takes about n^(k + 1) in time and memory.
-constexpr std::array<int64_t, 3> kMostPoints{10'000, 5000, 1024};
+constexpr std::array<int64_t, 3> kMostPoints{10'000, 2048, 1024};
 
 /// Features below this share of the diameter may be single-precision rounding.
 constexpr double kRounding = 1e-5;

@@ -1,6 +1,9 @@
+#include <fmt/format.h>
+
 #include <random>
 
 #include "pipeline/core/files.hpp"
+#include "stages/lib/diffusion/manifold.hpp"
 #include "stages/lib/diffusion/unet_config.hpp"
 #include "stages/lib/formats/npy.hpp"
 #include "stages/lib/formats/png.hpp"
@@ -65,6 +68,27 @@ TEST(Formats, DamagedArraysAreRefused) {
 TEST(Formats, DamagedImagesAreRefused) {
   // The last chunk holds no pixels.
   expect_survives_damage(read_file(DATA_FOLDER "/fashion-images/sneaker.png"), 12, read_png);
+}
+
+TEST(Formats, EveryManifoldThatIsAcceptedCanBeSampled) {
+  std::mt19937 random(2);
+  const std::array kinds{"gaussian", "cube", "sphere", "curved", "blobs", "blob"};
+  int accepted = 0;
+  for (int trial = 0; trial < 400; ++trial) {
+    const auto side = random() % 18;
+    const std::string text = fmt::format("{} {}+{} in {}", kinds.at(random() % kinds.size()),
+                                         random() % 9, random() % 9, side * side);
+    try {
+      const ManifoldSpec spec = ManifoldSpec::parse(text);
+      Random draws(0);
+      const Tensor points = Manifold::draw(spec, 1, draws).sample(1, 2, draws);
+      EXPECT_TRUE(points.isfinite().all().item<bool>() && points.size(1) == spec.ambient) << text;
+      ++accepted;
+    } catch (const std::invalid_argument& error) {
+      EXPECT_THAT(error.what(), testing::HasSubstr(text));
+    }
+  }
+  EXPECT_GT(accepted, 100);
 }
 
 TEST(Formats, DamagedConfigurationsAreRefused) {

@@ -1,5 +1,6 @@
 #include "stages/lib/diffusion/denoiser.hpp"
 #include "stages/lib/diffusion/luo_hu.hpp"
+#include "stages/lib/diffusion/mlp.hpp"
 #include "stages/lib/diffusion/passes.hpp"
 #include "stages/lib/diffusion/training.hpp"
 #include "stages/lib/diffusion/unet.hpp"
@@ -107,6 +108,21 @@ TEST(Linearization, OfThePointCloudModelIsBlockDiagonal) {
     EXPECT_EQ(passes().forward, 1);
     EXPECT_EQ(passes().tangent, 3);
   }
+}
+
+TEST(Linearization, OfAnMlpWithFourierFeaturesMatchesDifferences) {
+  const Mlp::Options options{.dimension = 3, .hidden = {16, 16}, .frequencies = 4, .classes = 2};
+  Weights fresh(Random(8));
+  std::ignore = Mlp(options, fresh, schedule());
+  Weights fixed = frozen(fresh);
+  const Denoiser denoiser(Mlp(options, fixed, schedule()).given(1), schedule(), {});
+  const Tensor x = Random(9).normal(1, 6);
+  const Tensor step = 2e-3 * at::eye(6);
+  const Tensor differences = (denoiser.noise(x + step, kT) - denoiser.noise(x - step, kT)) / 4e-3;
+  const Linearization jacobian = denoiser.linearize(x, kT);
+  EXPECT_LT(relative_error(jacobian.apply(at::eye(6)), differences), 5e-3);
+  EXPECT_LT(relative_error(jacobian.apply_transposed(at::eye(6)), jacobian.apply(at::eye(6)).t()),
+            1e-5);
 }
 
 TEST(Denoiser, GivesTheSameNoiseForEachKindOfPrediction) {

@@ -61,7 +61,7 @@ TEST(Blocks, AreReadExactly) {
   const Tensor blocks = Random(4).normal(15, 3).view({5, 3, 3});
   const Tensor matrix = at::block_diag(blocks.unbind());
   EXPECT_TRUE(diagonal_blocks(DenseOperator(matrix, 3)).equal(blocks.to(at::kDouble)));
-  const Estimate exact = trace(DenseOperator(matrix, 3), 2, Random(0)).estimate;
+  const Estimate exact = trace(DenseOperator(matrix, 3), {}, Random(0)).estimate;
   EXPECT_NEAR(exact.value, matrix.trace().item<double>(), 1e-5);
   EXPECT_TRUE(std::isnan(exact.standard_error));
 }
@@ -70,7 +70,8 @@ TEST(Trace, TwoStandardErrorsCoverTheTruthAboutAsOftenAsTheyShould) {
   const Tensor matrix = Random(5).normal(30, 30) + at::eye(30);
   int covered = 0;
   for (int64_t seed = 0; seed < 300; ++seed) {
-    const Estimate estimate = trace(DenseOperator(matrix), 50, Random(6).split(seed)).estimate;
+    const Estimate estimate =
+        trace(DenseOperator(matrix), {.sampling = {.samples = 50}}, Random(6).split(seed)).estimate;
     if (std::abs(estimate.value - matrix.trace().item<double>()) < 2 * estimate.standard_error)
       ++covered;
   }
@@ -114,10 +115,21 @@ TEST(GradientFlow, GivesTheExponentOfAKnownWell) {
     // The true minimum, which the flow down a flat well does not reach.
     const Tensor energies = at::cat({flows.energies[0], at::zeros(1)});
     const Tensor norms = at::cat({flows.gradient_norms[0], at::zeros(1)});
-    const LineFit fit = lojasiewicz_fit(to_vector(energies), to_vector(norms));
+    const LineFit fit = lojasiewicz_fit(to_vector(energies), to_vector(norms)).line;
     EXPECT_NEAR(fit.slope, 1 - (1 / p), 1e-6);
     EXPECT_NEAR(fit.r_squared, 1, 1e-6);
   }
+}
+
+TEST(GradientFlow, AFitIsSettledOnlyIfTheFlowRanOut) {
+  const auto settled = [](const Flows& flows) {
+    return lojasiewicz_fit(to_vector(flows.energies), to_vector(flows.gradient_norms)).settled;
+  };
+  EXPECT_FALSE(settled(flow_down_power(2, {.steps = 20, .step_size = 0.01})));
+  // Each step multiplies the gradient by 0.8, and 0.8⁴² is the first power below 10⁻⁴.
+  const Flows whole = flow_down_power(2, {.steps = 1000, .step_size = 0.1, .tolerance = 1e-4});
+  EXPECT_TRUE(settled(whole));
+  EXPECT_EQ(whole.energies.size(1), 43);
 }
 
 TEST(GradientFlow, DescendsEvenIfItsStepIsFarTooLong) {
@@ -145,6 +157,36 @@ TEST(Clusters, AreCountedAtTheLargestGap) {
   const Estimate apart = count_clusters(merge_distances(at::eye(5)), options);
   EXPECT_EQ(apart.value, 5);
   EXPECT_EQ(apart.status, Status::unresolved);
+}
+
+TEST(Clusters, AMergedCountIsUnresolvedIfAFlowIsAlone) {
+  const Tensor pairs = at::eye(3).repeat({2, 1});
+  EXPECT_EQ(count_merged(pairs, 0.1).value, 3);
+  EXPECT_EQ(count_merged(pairs, 0.1).status, Status::ok);
+  EXPECT_EQ(count_merged(pairs.slice(0, 1), 0.1).status, Status::unresolved);
+}
+
+TEST(Sampling, StopsAtTheTargetOrSaysThatTheBudgetRanOut) {
+  Random random(9);
+  const auto draw = [&](int64_t count) { return to_vector(random.normal(1, count)); };
+  const Samples met =
+      draw_samples({.samples = 32, .max_samples = 10'000, .target = {.error = 0.05}}, draw);
+  EXPECT_EQ(met.mean.status, Status::ok);
+  EXPECT_LE(met.mean.standard_error, 0.05);
+  EXPECT_LT(met.values.size(), 800);
+  const Samples spent =
+      draw_samples({.samples = 32, .max_samples = 100, .target = {.error = 0.05}}, draw);
+  EXPECT_EQ(spent.mean.status, Status::unresolved);
+  EXPECT_EQ(spent.values.size(), 100);
+}
+
+TEST(Estimates, BoundsFromOppositeSidesBoundNothing) {
+  const Estimate low{.value = 1, .status = Status::lower_bound};
+  EXPECT_EQ(combined(low, {}, 0).status, Status::lower_bound);
+  EXPECT_EQ(combined({}, low.decreasing(1), 0).status, Status::upper_bound);
+  EXPECT_EQ(combined(low, low, 0).status, Status::lower_bound);
+  EXPECT_EQ(combined(low, low.decreasing(1), 0).status, Status::unresolved);
+  EXPECT_EQ(combined(low, unresolved("why"), 0).note, "why");
 }
 
 TEST(Statistics, AgreeWithHandCalculation) {

@@ -7,8 +7,6 @@ import torch
 from diffusers import UNet2DModel
 from PIL import Image
 
-ALPHA_BAR = np.cumprod(1 - np.linspace(1e-4, 0.02, 1000))
-
 
 def read_image(path: Path) -> torch.Tensor:
     return torch.from_numpy(np.asarray(Image.open(path)) / 127.5 - 1).float()[None]

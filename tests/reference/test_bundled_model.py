@@ -10,7 +10,8 @@ from safetensors.torch import load_file, save_file
 
 from tests.conftest import IMAGES, MODEL
 from tests.reference import checkpoints
-from tests.reference.dense import ALPHA_BAR, noise_and_jacobian, read_image
+from tests.reference.closed_form import ALPHA_BAR
+from tests.reference.dense import noise_and_jacobian, read_image
 
 BOOT = "ankle-boot.png"
 
@@ -24,7 +25,7 @@ def test_every_step_reports_on_every_image(probe):
     quantities = {
         *["sigma_max", "sigma_min", "rho", "picard_iters", "r0", "picard_predicted", "alpha_hat"],
         *["certified", "lid_flipd", "lid_stanczuk", "lid_yeats", "lid_pca", "kappa", "kappa_max"],
-        *["cheeger", "basins", "lojasiewicz", "plateau"],
+        *["cheeger", "basins", "lojasiewicz", "lojasiewicz_r2", "plateau", "picard_rate"],
     }
     topology = {"band", *(f"{prefix}betti_{k}" for prefix in ["", "tweedie_"] for k in range(3))}
     expected = {(image.name, name) for image in IMAGES.glob("*.png") for name in quantities}

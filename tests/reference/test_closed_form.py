@@ -5,37 +5,19 @@ import math
 import numpy as np
 import pytest
 
-ALPHA_BAR = np.cumprod(1 - np.linspace(1e-4, 0.02, 1000))
+from tests.reference.closed_form import a, basis, sigma, weight
+
 AMBIENT, FLAT = 60, 25
 POINT = "point[0]"
 
 EXPERIMENT = """
 include: [recipes/paper.yaml]
-params: {ambient: 60, dimensions: [25], scale: 1, separation: 0}
+params: {spec: gaussian 25 in 60, separation: 0}
 nodes:
-  model:
-    stage: exact_model
-    with: {ambient: $ambient, dimensions: $dimensions, scale: $scale, separation: $separation}
-    publish: true
-  x0: {stage: exact_points, in: {model: model}, publish: true}
+  data: {stage: manifold, with: {spec: $spec, separation: $separation}}
+  model: {stage: exact_model, in: {manifold: data}, publish: true}
+  x0: {stage: manifold_points, in: {manifold: data}, publish: true}
 """
-
-
-def a(t):
-    return math.sqrt(ALPHA_BAR[t]) if t >= 0 else 1
-
-
-def sigma(t):
-    return math.sqrt(1 - a(t) ** 2)
-
-
-def weight(t):
-    return sigma(t) - a(t) / a(t - 1) * sigma(t - 1)
-
-
-def basis(signs, dimension):
-    angles = 2 * np.pi * np.outer(np.arange(dimension), np.arange(len(signs))) / len(signs)
-    return (np.cos(angles) + np.sin(angles)) * signs / math.sqrt(len(signs))
 
 
 @pytest.fixture(scope="module")
@@ -85,6 +67,9 @@ def test_rho_picard_and_alpha(shared_dgprobe):
     assert rows[POINT, "picard_iters", t].value == count > 3
     stored = run.array(f"points/{POINT}/picard/t={t}/residuals")
     np.testing.assert_allclose(stored, residuals[:count], rtol=1e-2)
+    assert rows[POINT, "picard_rate", t].value == pytest.approx(
+        residuals[1] / residuals[0], rel=1e-2
+    )
     predicted = math.log(1e-4 / residuals[0]) / math.log(rho)
     assert rows[POINT, "picard_predicted", t].value == pytest.approx(predicted, rel=1e-3)
     alpha = residuals[0] / (1 - rho) ** 2
@@ -133,7 +118,7 @@ def test_stanczuk_finds_the_flat_given_enough_samples(flat):
 
 @pytest.mark.parametrize(("dimension", "samples"), [(5, 24), (200, 12)])
 def test_the_papers_rank_estimates_ignore_the_data(dimension, samples, shared_dgprobe):
-    options = {"ambient": 784, "dimensions": [dimension], "pca_samples": samples}
+    options = {"spec": f"gaussian {dimension} in 784", "pca_samples": samples}
     rows = shared_dgprobe.experiment(EXPERIMENT, flow_steps=1, batch_size=2, **options).rows()
     pca, stanczuk = rows[POINT, "lid_pca", 4], rows[POINT, "lid_stanczuk", 4]
     assert (pca.value, pca.status) == (samples - 1, "unresolved")
@@ -156,9 +141,12 @@ def test_flows_onto_a_flat_do_not_merge_and_descend_a_quadratic(flat):
 def test_basins_and_components_of_three_points(shared_dgprobe):
     """The origin is as far from each of three point masses, so the noise picks the basin."""
     np.save(shared_dgprobe.folder / "origin.npy", np.zeros(AMBIENT))
-    text = EXPERIMENT.replace("exact_points,", "load_points, with: {files: origin.npy},")
+    text = EXPERIMENT.replace(
+        "manifold_points, in: {manifold: data}",
+        "load_points, in: {model: model}, with: {files: origin.npy}",
+    )
     run = shared_dgprobe.experiment(
-        text, dimensions=[0, 0, 0], separation=8, basin_grid=[30], flow_starts=30
+        text, spec="gaussian 0+0+0 in 60", separation=8, basin_grid=[30], flow_starts=30
     )
     rows = run.rows()
     assert (rows["origin.npy", "basins", 30].value, rows["origin.npy", "basins", 30].status) == (
@@ -175,5 +163,5 @@ def test_basins_and_components_of_three_points(shared_dgprobe):
 
 
 def test_flows_near_one_point_all_merge(shared_dgprobe):
-    rows = shared_dgprobe.experiment(EXPERIMENT, dimensions=[0], separation=1).rows()
+    rows = shared_dgprobe.experiment(EXPERIMENT, spec="gaussian 0 in 60", separation=1).rows()
     assert [rows[POINT, "basins", t].value for t in [4, 30, 100, 200]] == [1, 1, 1, 1]

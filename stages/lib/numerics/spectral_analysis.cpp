@@ -10,7 +10,6 @@
 namespace dgprobe {
 namespace {
 
-constexpr int64_t kFirstProbes = 4;
 constexpr int64_t kProbesAtOnce = 16;
 /// A dense eigendecomposition costs D³.
 constexpr int64_t kLargestDense = 4096;
@@ -31,7 +30,7 @@ SpectralAnalysis::SpectralAnalysis(const LinearOperator& projector, const Option
   if (projector.block_size() <= options.exact_up_to) {
     read_whole();
   } else {
-    add_probes(kFirstProbes);
+    add_probes(options.first_probes);
   }
 }
 

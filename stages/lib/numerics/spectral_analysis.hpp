@@ -18,10 +18,12 @@ class SpectralAnalysis {
  public:
   struct Options {
     int64_t exact_up_to = 256;
+    /// They are taken whatever the budget.
+    int64_t first_probes = 4;
     int64_t lanczos_steps = 24;
     /// The most eigenvectors to hold.
     int64_t max_basis = 256;
-    /// A product with S is two passes. The first few probes are taken whatever this is.
+    /// A product with S is two passes.
     int64_t max_passes = 4096;
   };
 
