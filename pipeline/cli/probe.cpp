@@ -35,7 +35,8 @@ void keep_quantities(Experiment& experiment, const std::vector<std::string>& qua
   const Location option = Location::of_option("--quantities");
   for (const std::string& quantity : quantities) {
     if (!offered.contains(quantity)) {
-      option.fail(unknown_name("quantity", quantity, {offered.begin(), offered.end()}));
+      option.fail(
+          unknown_name("quantity for this recipe:", quantity, {offered.begin(), offered.end()}));
     }
   }
   experiment.set("report.quantities", Value::literals(quantities, option));

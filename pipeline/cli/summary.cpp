@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 
 #include "pipeline/run/progress.hpp"
@@ -29,7 +30,11 @@ void print_failures(const RunReport& report) {
 }
 
 void print_published(const RunReport& report, const RunOptions& options) {
-  if (report.published.size() > kMostListed) {
+  if (std::ranges::none_of(report.graph,
+                           [](const Node& node) { return node.publish.has_value(); })) {
+    fmt::println(stderr,
+                 "The results are only in the store, as none of these nodes has `publish`.");
+  } else if (report.published.size() > kMostListed) {
     fmt::println(stderr, "{} files are in {}", report.published.size(), options.out.string());
   } else {
     for (const fs::path& path : report.published) fmt::println(stderr, "  {}", path.string());

@@ -13,9 +13,12 @@ inline std::string to_line(const Json& value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-/// A value as a user would type it: text has no quotes.
+/// A value as a user would type it: text has no quotes, and a whole number no fraction.
 inline std::string to_plain(const Json& value) {
-  return value.is_string() ? value.get<std::string>() : to_line(value);
+  if (value.is_string()) return value;
+  std::string text = to_line(value);
+  if (text.ends_with(".0")) text.resize(text.size() - 2);
+  return text;
 }
 
 /// A grid point as "a=1,b=2".

@@ -39,12 +39,19 @@ class Preflight {
   }
 
  private:
-  /// The file that the node was given, if any, is the likely culprit.
-  static const Location& blame(const Node& node) {
-    const auto path = std::ranges::find_if(node.stage->params, [&](const Param& param) {
-      return param.is_path() && node.given.contains(param.name);
-    });
-    return path == node.stage->params.end() ? node.where : node.given.at(path->name)->where;
+  /// The likely culprit is the file that the message names, or else the first that the node was
+  /// given.
+  [[noreturn]] static void blame(const Node& node, const std::string& message) {
+    const Location* culprit = nullptr;
+    for (const Param& param : node.stage->params) {
+      if (!param.is_path() || !node.given.contains(param.name)) continue;
+      const bool named =
+          std::ranges::any_of(node.params.at(param.name).at("files"), [&](const Json& file) {
+            return message.find(file.at("path").get<std::string>()) != std::string::npos;
+          });
+      if (named || culprit == nullptr) culprit = &node.given.at(param.name)->where;
+    }
+    (culprit != nullptr ? *culprit : node.where).fail(message);
   }
 
   void add_digests(Node& node) try {
@@ -57,7 +64,7 @@ class Preflight {
       }
     }
   } catch (const std::system_error& error) {
-    blame(node).fail(error.what());
+    blame(node, error.what());
   }
 
   void check_bounds(const Node& node) const {
@@ -92,7 +99,7 @@ class Preflight {
     session_.workers.submit(0, task);
     std::optional<WorkerPool::Reply> reply;
     while (!reply) reply = session_.workers.wait(std::chrono::seconds(1));
-    if (reply->message.contains("error")) blame(node).fail(reply->message["error"]);
+    if (reply->message.contains("error")) blame(node, reply->message["error"]);
     return session_.inspected[key] = reply->message.at("facts");
   }
 

@@ -20,9 +20,8 @@ fs::path existing_path(const Param& param, const Value& value) {
   const bool found = (param.type != Type::file && fs::is_directory(path)) ||
                      (param.type != Type::folder && fs::is_regular_file(path));
   if (text.empty() || !found) {
-    value.fail(fmt::format("'{}' {}; '{}' takes {}", path.string(),
-                           fs::exists(path) ? "is of the wrong kind" : "does not exist", param.name,
-                           describe_type(param)));
+    value.fail(fmt::format("'{}' {}", path.string(),
+                           fs::exists(path) ? "is not " + describe_type(param) : "does not exist"));
   }
   return fs::absolute(path);
 }

@@ -69,6 +69,16 @@ class Converter {
   size_t text_ = 0;
 };
 
+/// The parser's own messages do not name the causes that an editor does not show.
+const char* invisible_cause(const std::string& text) {
+  if (text.find("\n\t") != std::string::npos) return "; indent with spaces, not tabs";
+  if (text.find("\u00a0") != std::string::npos)
+    return "; it holds a no-break space, as pasted text can";
+  const bool only_returns =
+      text.find('\r') != std::string::npos && text.find('\n') == std::string::npos;
+  return only_returns ? "; save it with LF or CRLF line endings" : "";
+}
+
 void flatten(const Value& value, std::vector<const Value*>& leaves) {
   if (value.kind != Value::Kind::list) {
     leaves.push_back(&value);
@@ -149,7 +159,10 @@ std::string Value::describe() const {
 }
 
 void Value::fail(const std::string& message) const {
-  where.fail(used_at.origin ? fmt::format("{} (used at {})", message, used_at.text()) : message);
+  // --model and --input stand for themselves, but --set changes a place in a file.
+  const bool in_file = where.line != 0 || where.origin->name.starts_with("--set");
+  where.fail(used_at.origin && in_file ? fmt::format("{} (used at {})", message, used_at.text())
+                                       : message);
 }
 
 Value parse_yaml(const std::string& text, const Location& start) {
@@ -161,7 +174,7 @@ Value parse_yaml(const std::string& text, const Location& start) {
     }
     return documents.empty() ? Value{.where = start} : converter.convert(documents.front(), 0);
   } catch (const YAML::Exception& error) {
-    converter.at(error.mark).fail("not valid YAML: " + error.msg);
+    converter.at(error.mark).fail("not valid YAML: " + error.msg + invisible_cause(text));
   }
 }
 

@@ -67,8 +67,8 @@ void run(Context& context) {
       {{"", diagrams_of(matrix, top)},
        {"tweedie_", diagrams_of(distance_matrix(batch.projected), top)}}};
 
-  const auto resamples = bootstrap_resamples(matrix.size(0), context.integer("resamples"),
-                                             stage_random(context).split(batch.x));
+  const auto resamples =
+      bootstrap_resamples(matrix.size(0), context.integer("resamples"), stage_random(context));
   const auto band_of = [&](const std::vector<double>& moves) {
     return std::max(2 * quantile(moves, context.real("level")),
                     kRounding * matrix.max().item<double>());

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <map>
+#include <algorithm>
 #include <set>
 
 #include "stages/report/rows.hpp"
@@ -44,7 +44,6 @@ void write_rows(ArtifactWriter& file, const std::vector<ReportRow>& rows) {
 }
 
 void copy_raw_data(ArtifactWriter& file, const Context& context) {
-  std::map<std::string, int> uses;
   for (const auto& item : context.inputs("rows")) {
     const ArtifactReader source = item.open();
     if (!source.has("raw")) continue;
@@ -53,14 +52,27 @@ void copy_raw_data(ArtifactWriter& file, const Context& context) {
     std::string group =
         fmt::format("points/{}/{}", pipeline::path_component(item.label), item.stage);
     if (!grid.empty()) group += "/" + pipeline::path_component(pipeline::to_coordinates(grid));
-    if (const int use = ++uses[group]; use > 1) group += fmt::format("#{}", use);
+
     file.copy(source, "raw", group);
   }
 }
 
+void check_distinct(const std::vector<ReportRow>& rows) {
+  const auto twice = std::ranges::adjacent_find(rows, {}, [](const ReportRow& row) {
+    return std::tie(row.point, row.quantity, row.t, row.grid);
+  });
+  if (twice == rows.end()) return;
+  throw InputError(
+      fmt::format("two nodes give '{}' for {}, and their rows could not be told apart; make their "
+                  "difference a grid axis, or give each its own report",
+                  twice->quantity, twice->point));
+}
+
 void run(Context& context) {
   std::vector<ReportRow> rows = read_rows(context);
-  if (const std::set<std::string> wanted = context.param("quantities"); !wanted.empty()) {
+  check_distinct(rows);
+  if (std::set<std::string> wanted = context.param("quantities"); !wanted.empty()) {
+    if (wanted.contains("lid")) wanted.insert("lid_count");  // its curve
     std::erase_if(rows, [&](const ReportRow& row) { return !wanted.contains(row.quantity); });
   }
   pipeline::write_file(context.output_file("report.csv"), to_csv(to_table(rows)));

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <span>
 
@@ -14,14 +15,24 @@ namespace {
 constexpr size_t kMostPoints = 5;
 /// Standard errors to each side of a 95% interval.
 constexpr double kInterval = 1.96;
+/// ρ is known to about 0.1%.
+constexpr double kContracts = 0.999;
 
 using PointRows = std::span<const ReportRow>;
 
-std::vector<PointRows> by_point(const std::vector<ReportRow>& rows) {
+std::string title_of(const ReportRow& row) {
+  return row.grid.empty() ? row.point
+                          : fmt::format("{} [{}]", row.point, pipeline::to_coordinates(row.grid));
+}
+
+/// The runs of rows that have the same title.
+template <class Title>
+std::vector<PointRows> runs_of(const std::vector<ReportRow>& rows, const Title& title) {
   std::vector<PointRows> points;
   for (auto first = rows.begin(); first != rows.end();) {
-    const auto end = std::find_if(first, rows.end(),
-                                  [&](const ReportRow& row) { return row.point != first->point; });
+    const auto end = std::find_if(first, rows.end(), [&](const ReportRow& row) {
+      return std::invoke(title, row) != std::invoke(title, *first);
+    });
     points.emplace_back(std::exchange(first, end), end);
   }
   return points;
@@ -32,7 +43,7 @@ std::string keep_first(std::vector<PointRows>& points) {
   if (points.size() <= kMostPoints) return "";
   const size_t others = points.size() - kMostPoints;
   points.resize(kMostPoints);
-  return fmt::format("{} more points are in report.csv.\n", others);
+  return fmt::format("{} more are in report.csv.\n", others);
 }
 
 const ReportRow* find(PointRows rows, std::string_view quantity) {
@@ -57,7 +68,7 @@ std::string inversion(PointRows rows) {
   const ReportRow* steps = find(rows, "picard_iters");
   if (rho == nullptr || steps == nullptr) return "";
   std::string verdict = "may not contract";
-  if (rho->estimate.value < 1)
+  if (rho->estimate.value < kContracts)
     verdict = rho->estimate.status == Status::ok ? "contracts" : "seems to contract";
   const std::string outcome =
       steps->estimate.status == Status::ok ? "converged in" : "had not converged after";
@@ -104,7 +115,7 @@ std::string doubts(PointRows rows) {
 }  // namespace
 
 std::string tabulate(const std::vector<ReportRow>& rows) {
-  std::vector<PointRows> points = by_point(rows);
+  std::vector<PointRows> points = runs_of(rows, &ReportRow::point);
   const std::string others = keep_first(points);
   std::vector<std::string> header{"quantity", "t"};
   std::map<std::pair<std::string, std::optional<int64_t>>, std::vector<std::string>> lines;
@@ -127,8 +138,10 @@ std::string tabulate(const std::vector<ReportRow>& rows) {
          "± is a standard error. ≥ and ≤ mark bounds, and ? what the method could not resolve.\n";
 }
 
-std::string describe(const std::vector<ReportRow>& rows) {
-  std::vector<PointRows> points = by_point(rows);
+std::string describe(std::vector<ReportRow> rows) {
+  // Each grid point is described by itself.
+  std::ranges::stable_sort(rows, {}, &ReportRow::grid);
+  std::vector<PointRows> points = runs_of(rows, title_of);
   const std::string others = keep_first(points);
   std::string text;
   for (const PointRows& point : points) {
@@ -136,7 +149,7 @@ std::string describe(const std::vector<ReportRow>& rows) {
 
     std::erase(lines, "");
     if (lines.empty()) continue;
-    text += to_columns({{point.front().point}});
+    text += to_columns({{title_of(point.front())}});
     for (const std::string& line : lines) text += to_paragraph(line);
   }
   return text + others + doubts(rows);

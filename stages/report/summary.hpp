@@ -11,6 +11,6 @@ namespace dgprobe {
 std::string tabulate(const std::vector<ReportRow>& rows);
 
 /// What a reader most wants to know of the first few points, in plain words.
-std::string describe(const std::vector<ReportRow>& rows);
+std::string describe(std::vector<ReportRow> rows);
 
 }  // namespace dgprobe

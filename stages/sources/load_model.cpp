@@ -22,7 +22,7 @@ constexpr int64_t kMostValues = 1 << 24;
 
 struct Loaded {
   ModelFile file;
-  int64_t activations;
+  int64_t activations = 0;
 };
 
 Loaded from_diffusers(const Context& context) {
@@ -61,14 +61,22 @@ std::vector<int64_t> working_shape(const Context& context, const std::string& sc
     }
     try {
       // Two points, as a module that was traced on one may have kept that batch size.
-      const Tensor x = at::ones({2, c10::multiply_integers(shape)});
-      std::ignore = torchscript_network(script, shape, at::kCPU)->linearize(x, 0)->tangent(x);
+      const Tensor x = Random(0).normal(2, c10::multiply_integers(shape));
+      const auto network = torchscript_network(script, shape, at::kCPU);
+      std::ignore = network->linearize(x, 0)->tangent(x);
+      if (!network->forward(x, 0).allclose(network->forward(x, 0), 0, 0, /*equal_nan=*/true)) {
+        throw InputError(
+            "model.pt gives another output each time; export it without dropout or other "
+            "randomness");
+      }
       return shape;
     } catch (const std::invalid_argument& error) {
       if (first_error.empty()) first_error = error.what();
     }
   }
-  throw InputError(first_error);
+  throw InputError(first_error +
+                   "\n(x was a test batch of two points. For another shape of point, give --set "
+                   "'model.shape=[…]'.)");
 }
 
 Loaded from_torchscript(const Context& context) {

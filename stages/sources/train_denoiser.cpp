@@ -44,12 +44,14 @@ void run(Context& context) {
   const Manifold manifold = to_manifold(file);
   const at::Device device(context.device());
   Weights weights(stage_random(context).split("weights"), device);
+  const int64_t width = context.integer("width");
   const NoisePredictor predict =
-      (file.shape.size() == 3 ? small_unet : mlp)(file, weights, context.integer("width"));
+      file.shape.size() == 3 ? small_unet(file, weights, width) : mlp(file, weights, width);
 
   const auto loss = [&](int64_t step) {
     Random random = stage_random(context).split(step);
     std::vector<Tensor> pieces;
+    pieces.reserve(manifold.spec.dimensions.size());
     for (int64_t k = 0; k < std::ssize(manifold.spec.dimensions); ++k) {
       pieces.push_back(manifold.sample(k, context.integer("batch"), random));
     }

@@ -61,6 +61,34 @@ nodes:
     assert run.nodes("ran") == {"model", "x0", "flipd[t=30]", "flipd[t=100]"}
 
 
+ABLATION = """
+nodes:
+  data: {stage: manifold, with: {spec: gaussian 2 in 9}}
+  model: {stage: exact_model, in: {manifold: data}}
+  x0: {stage: manifold_points, in: {manifold: data}}
+  spectrum:
+    stage: spectrum
+    in: {model: model, points: x0}
+    with: {t: 4}
+    grid: &w {guidance: [0, 9]}
+  rho: {stage: rho, in: {model: model, spectrum: spectrum}, grid: *w}
+  picard: {stage: picard, in: {model: model, points: x0, rho: rho}, with: {at: noised}, grid: *w}
+  report: {stage: report, in: {rows: [rho, picard]}, publish: top}
+"""
+
+
+def test_each_grid_point_is_reported_by_itself(dgprobe):
+    run = dgprobe.experiment(ABLATION)
+    assert (run.out / "report.csv").read_text().splitlines()[0].endswith(",status,guidance")
+    gentle, strong = run.stderr.split("point[0] [guidance=9]")
+    assert "the step contracts" in gentle
+    assert "may not contract" in strong
+
+    twice = ABLATION.replace("[rho, picard]", "[rho, again]")
+    twice += "  again: {stage: rho, in: {model: model, spectrum: spectrum}, grid: *w}\n"
+    assert "could not be told apart" in dgprobe.experiment(twice, status=2).stderr
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_no_worker_outlives_the_driver(number, tmp_path):
     command = [DGPROBE, "probe", "--model", MODEL, "--input", IMAGES, "--recipe", "paper"]

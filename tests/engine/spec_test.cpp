@@ -125,6 +125,7 @@ TEST_F(Spec, AFileMeansTheSameHoweverItWasSaved) {
           "6}}\r\n")[1]
           .params;
   EXPECT_EQ(to_line(plain), to_line(typed));
+  EXPECT_THAT(refusal("nodes:\n\ta:\n\t\tstage: numbers\n\tb: {}\n"), HasSubstr("not tabs"));
 }
 
 TEST_F(Spec, InputThatWouldExplodeIsRefused) {

@@ -137,10 +137,10 @@ TEST(Denoiser, GivesTheSameNoiseForEachKindOfPrediction) {
 
   const Tensor x = 0.3 * Random(4).normal(1, 6);
   const Tensor dense = 3 * (1 - noise(x).square()).t() * matrix;
-  for (const auto& [prediction, output] : kinds) {
+  for (const auto& kind : kinds) {
     const auto network = std::make_shared<AutogradNetwork>(
-        [&](const Tensor& y, int64_t) { return output(y); }, Network::Traits{.batch = 2});
-    const Denoiser denoiser(network, schedule(), {.prediction = prediction, .guidance = 2});
+        [&](const Tensor& y, int64_t) { return kind.second(y); }, Network::Traits{.batch = 2});
+    const Denoiser denoiser(network, schedule(), {.prediction = kind.first, .guidance = 2});
     EXPECT_LT(relative_error(denoiser.noise(x, kT), 3 * noise(x)), 1e-5);
     expect_derivatives(denoiser, x, dense, Random(5));
   }

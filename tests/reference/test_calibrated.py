@@ -2,7 +2,6 @@
 
 import csv
 import math
-import statistics
 from collections import defaultdict
 
 import numpy as np
@@ -178,11 +177,16 @@ def test_the_intervals_of_each_random_estimator_cover_the_truth(dgprobe):
 
 
 def power_iteration_passes(values, rng):
-    """To 0.1%, stopped with the answer in hand, which flatters it."""
-    weights, steps = rng.normal(size=len(values)) ** 2, 1
-    while math.sqrt(weights @ values**2 / weights.sum()) < 0.999 * values[0]:
-        weights, steps = weights * (values / values[0]) ** 4, steps + 1
-    return 2 * steps
+    """Until it is within 0.1%, and until its residual can show that."""
+    weights, steps, reached = rng.normal(size=len(values)) ** 2, 0, None
+    while True:
+        weights, steps = weights / weights.sum(), steps + 1
+        rayleigh = weights @ values**2
+        if reached is None and math.sqrt(rayleigh) > 0.999 * values[0]:
+            reached = steps
+        if reached and math.sqrt(weights @ (values**2 - rayleigh) ** 2) < 2e-3 * rayleigh:
+            return 2 * reached, 2 * steps
+        weights = weights * (values / values[0]) ** 4
 
 
 def test_against_dense_jacobians_of_the_bundled_model(dgprobe):
@@ -191,19 +195,25 @@ def test_against_dense_jacobians_of_the_bundled_model(dgprobe):
 include: [recipes/calibrated.yaml, probe/files.yaml]
 params: {{model: '{MODEL}', input: '{IMAGES}', at: clean, kappa_grid: {timesteps}}}
 nodes:
-  report: {{stage: report, in: {{rows: [spectrum, kappa, lid_count, lid_trace, flipd]}}, publish: top}}
+  report:
+    stage: report
+    in: {{rows: [spectrum, kappa, lid_count, lid_trace, flipd]}}
+    publish: top
 """
     run = dgprobe.experiment(text, "--only", "report")
     rows, unet, rng = run.rows(), checkpoints.load(MODEL), np.random.default_rng(0)
     ours, theirs, errors = [], [], []
     for t in timesteps:
         passes = run.passes(f"spectrum[t={t}]")
-        ours.append((passes["tangent"] + passes["adjoint"]) / 4)
+        stopped = (passes["tangent"] + passes["adjoint"]) / 4
         for image in sorted(path.name for path in IMAGES.glob("*.png")):
             x = torch.from_numpy(run.array(f"points/{image}/spectrum/t={t}/x"))
             noise, jacobian = noise_and_jacobian(unet, x, t)
             values = np.linalg.svd(jacobian, compute_uv=False)
             theirs += [power_iteration_passes(values, rng) for _ in range(25)]
+            history = run.array(f"points/{image}/spectrum/t={t}/sigma_max_history")
+            steps = 1 + int(np.argmax(history > 0.999 * values[0]))
+            ours.append((steps + max(0, (steps - 7) // 2), stopped))  # an adjoint each other step
             errors.append(abs(rows[image, "sigma_max", t].value / values[0] - 1))
 
             eigenvalues = 1 - sigma(t) * np.linalg.eigvalsh(jacobian + jacobian.T) / 2
@@ -224,6 +234,6 @@ nodes:
                     "unresolved": quantity in ("lid_trace", "lid_flipd") and row.near(truth),
                 }
                 assert holds[row.status], (image, t, quantity, row, truth)
-    print(max(errors), statistics.median(ours), statistics.median(theirs))
+    print(max(errors), np.median(ours, axis=0), np.median(theirs, axis=0))
     assert max(errors) < 1e-3
-    assert statistics.median(ours) <= statistics.median(theirs) / 3
+    assert (np.median(ours, axis=0) <= np.median(theirs, axis=0) / 3).all()

@@ -53,12 +53,8 @@ def test_noise_v_and_sample_prediction_give_one_report(dgprobe, point):
         model = export(dgprobe.folder / kind, prediction_type=kind)
         reports.append(dgprobe.probe(point, model=model, recipe=None).rows())
 
-    def lid_last(rows):
-        """Levels whose gaps differ by rounding may swap as the one that `lid` names."""
-        return {key[:2] if key[1] == "lid" else key: row for key, row in rows.items()}
-
-    first, *others = map(lid_last, reports)
-    assert first["x.npy", "lid"].value == 6
+    first, *others = reports
+    assert first["x.npy", "lid", 0].value == 6
     for report in others:
         assert report.keys() == first.keys()
         for key, row in report.items():
@@ -66,6 +62,33 @@ def test_noise_v_and_sample_prediction_give_one_report(dgprobe, point):
             assert row.value == pytest.approx(first[key].value, rel=5e-3, abs=1e-5, nan_ok=True), (
                 key
             )
+
+
+class Scales(Flat):
+    """The ideal denoiser of a Gaussian with these variances along the axes."""
+
+    def __init__(self, scheduler, variances):
+        super().__init__(scheduler)
+        self.register_buffer("variances", torch.tensor(variances))
+
+    def forward(self, x, t):
+        alpha_bar = self.alpha_bar[t, None]
+        return (x * (1 - alpha_bar).sqrt() / (alpha_bar * self.variances + 1 - alpha_bar)).float()
+
+
+@pytest.mark.parametrize(
+    ("deviations", "finest", "coarser"),
+    [([1.0] * 3 + [0.1] * 3 + [0.0] * 4, 6, 3), ([5.0] * 2 + [0.3] * 4, 6, 2)],
+)
+def test_data_with_two_scales_gets_the_finer_and_is_told_the_other(
+    deviations, finest, coarser, dgprobe
+):
+    model = export(dgprobe.folder / "model", lambda s: Scales(s, [d**2 for d in deviations]))
+    np.save(dgprobe.folder / "x.npy", 0.5 * np.array([deviations]))
+    run = dgprobe.probe("x.npy", model=model, recipe=None, quantities="lid")
+    assert run.rows()["x.npy", "lid", 0].value == finest
+    assert f"it is {coarser} instead" in " ".join(run.stderr.split())
+    assert ("x.npy", "lid_count", 0) in run.rows()
 
 
 def test_the_default_grids_fit_a_short_schedule(dgprobe, point):
@@ -108,6 +131,11 @@ class Pair(Flat):
         return x, t
 
 
+class Dropout(Flat):
+    def forward(self, x, t):
+        return torch.nn.functional.dropout(x, 0.5)
+
+
 class Timeless(Flat):
     def forward(self, x):
         return x
@@ -115,7 +143,12 @@ class Timeless(Flat):
 
 @pytest.mark.parametrize(
     ("module", "message"),
-    [(Detached, "has no gradient"), (Pair, "one tensor"), (Timeless, "as forward(x, t)")],
+    [
+        (Detached, "has no gradient"),
+        (Pair, "one tensor"),
+        (Timeless, "as forward(x, t)"),
+        (Dropout, "another output each time"),
+    ],
 )
 def test_a_module_that_cannot_be_probed_is_refused(module, message, dgprobe, point):
     model = export(dgprobe.folder / "model", module)

@@ -18,7 +18,11 @@ BETTI = {
 }
 
 TOPOLOGY = """
-params: {clouds: 20, points: 128, top: 2, classes: [sphere, torus, swiss_roll, trefoil, two_spheres]}
+params:
+  clouds: 20
+  points: 128
+  top: 2
+  classes: [sphere, torus, swiss_roll, trefoil, two_spheres]
 nodes:
   model: {stage: train_shapes, with: {steps: 0}}
   x0: {stage: shapes, with: {clouds: $clouds, points: $points, classes: $classes}}
@@ -78,23 +82,16 @@ params:
   trained_points: 12
   exact_specs: [gaussian 7 in 30]
   flat_specs: [cube 3+11 in 20]
-  trained_specs: $flat_specs
+  curved_specs: [curved 1+2 in 6]
+  image_specs: [blobs 2 in 64]
+  coarse_grid: [4]
 nodes:
-  curved_mlp:
-  unet:
-  flipd: {stage: flipd, in: &site {model: [exact, flat_mlp], points: [few, many]},
-          grid: {spec: $specs, t: $fine_grid}}
-  lid: {stage: lid, in: *site, grid: {spec: $specs}}
-  lhsd:
-  lid_count:
-  lid_trace:
-  yeats:
-  local_pca: {stage: local_pca, in: *site, with: {samples: 128, project: true}, grid: {spec: $specs, t: 4}}
-  stanczuk: {stage: stanczuk, in: *site, with: {rule: gap, samples: 500}, grid: {spec: $specs, t: 4}}
-  table: {stage: dimension_table, in: {points: [few, many], rows: [lid, flipd, local_pca, stanczuk]}, publish: top}
   report: {stage: report, in: {rows: flipd}, publish: top}
 """
-    run = dgprobe.experiment(text, **{"flat_mlp.width": 128, "flat_mlp.steps": 5000})
+    run = dgprobe.experiment(
+        text,
+        **{"flat_mlp.width": 128, "flat_mlp.steps": 5000, "curved_mlp.steps": 50, "unet.steps": 20},
+    )
     scores = {
         (row["model"].split()[0], row["estimator"], row["timestep"].split()[0]): row
         for row in read(run.out / "dimension_benchmark.csv")
@@ -110,4 +107,7 @@ nodes:
     assert scores["cube", "lid_flipd", "best"]["passes_per_point"] == "21"
     assert scores["cube", "lid_flipd", "knee"]["passes_per_point"] == str(21 * len(flipd))
     assert error["cube", "lid", "its"] <= min(0.25, best / 2)
+    estimators = {"lid_" + name for name in ["flipd", "lhsd", "count", "trace", "yeats", "pca"]}
+    for model in ["gaussian", "cube", "curved", "blobs"]:
+        assert {key[1] for key in scores if key[0] == model} == {"lid", "lid_stanczuk", *estimators}
     assert error["gaussian", "lid_pca", "best"] == error["gaussian", "lid_stanczuk", "best"] == 0

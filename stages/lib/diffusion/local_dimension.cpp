@@ -12,10 +12,10 @@ namespace {
 
 /// Data that is about 1 in size is lost in more noise than this.
 constexpr double kMostNoise = 24;
-// Ratios of stiffness. A level votes with log(ratio/kNoGap).
-constexpr double kNoGap = 1.5;
+/// With more noise than this, a gap is in the data's overall covariance, and is nothing local.
+constexpr double kMostLocalNoise = 1;
+/// The least ratio of stiffness that earns a level a vote.
 constexpr double kFaintGap = 2;
-constexpr double kClearGap = 3;
 /// Four levels of a nearly ideal denoiser. Coarser ones would not change the answer.
 constexpr double kDecisive = 10;
 /// A spectrum this close to 1 is all tangent, and one this close to 0 is all normal.
@@ -43,7 +43,8 @@ Level examine(const Denoiser& denoiser, const Tensor& x0, int64_t t,
   level.lowest = values.front();
   level.highest = values.back();
   level.gap = stiffest_gap(values);
-  if (!level.on_data || level.gap.ratio < kFaintGap) return level;
+  const bool local = denoiser.schedule().sigma(t) <= kMostLocalNoise * denoiser.schedule().a(t);
+  if (!local || !level.on_data || level.gap.ratio < kFaintGap) return level;
 
   const double threshold = level.gap.threshold();
   int64_t rank = std::ranges::count_if(values, [&](double value) { return value > threshold; });
@@ -58,38 +59,27 @@ Level examine(const Denoiser& denoiser, const Tensor& x0, int64_t t,
   return level;
 }
 
-struct Candidate {
-  const Level* best = nullptr;
-  double votes = 0;
-  int clear_levels = 0;
-};
-
-bool agree(const Estimate& a, const Estimate& b) {
-  const auto error = [](const Estimate& count) {
-    return std::isnan(count.standard_error) ? 0 : count.standard_error;
-  };
-  return std::abs(a.value - b.value) <= 3.5 * std::hypot(error(a), error(b));
-}
-
-Candidate leading_candidate(const std::vector<Level>& levels) {
-  Candidate leader;
-  for (const Level& proposer : levels) {
-    Candidate candidate{.best = &proposer};
-    for (const Level& level : levels) {
-      if (!agree(proposer.above_gap, level.above_gap)) continue;
-      candidate.votes += std::log(level.gap.ratio / kNoGap);
-      if (level.gap.ratio >= kClearGap) ++candidate.clear_levels;
-      if (level.gap.ratio > candidate.best->gap.ratio) candidate.best = &level;
-    }
-    if (candidate.votes > leader.votes) leader = candidate;
-  }
-  return leader;
-}
-
 bool has_enough(const std::vector<Level>& levels) {
   const auto is_empty = [](const Level& level) { return level.highest < 0.5; };
-  return leading_candidate(levels).votes >= kDecisive ||
+  return std::ranges::any_of(lasting_gaps(levels),
+                             [](const LastingGap& gap) { return gap.votes >= kDecisive; }) ||
          (levels.size() >= 2 && is_empty(levels.back()) && is_empty(levels[levels.size() - 2]));
+}
+
+bool is_all_tangent(const Level& level) {
+  return level.lowest > 1 - kNear && level.highest < 1 + kNear;
+}
+
+/// What else a reader should know: the counts that hold at other scales.
+std::string other_scales(const std::vector<LastingGap>& gaps, const LastingGap* chosen,
+                         const Schedule& schedule) {
+  std::string text;
+  for (const LastingGap& gap : gaps) {
+    if (&gap == chosen) continue;
+    text += fmt::format(" Around σ={:.2g} it is {:.0f} instead.", schedule.sigma(gap.best->t),
+                        gap.best->above_gap.value);
+  }
+  return text;
 }
 
 std::string curve_text(const std::vector<Level>& levels, const Schedule& schedule) {
@@ -106,22 +96,22 @@ std::string curve_text(const std::vector<Level>& levels, const Schedule& schedul
 /// With no gap inside the spectrum, all of it may still lie on one side.
 void decide_without_gap(LocalDimension& result, const Schedule& schedule, int64_t ambient) {
   const std::vector<Level>& levels = result.levels;
-  const auto all_normal = [](const Level& level) { return level.on_data && level.highest < kNear; };
-  const auto all_tangent = [](const Level& level) {
-    return level.lowest > 1 - kNear && level.highest < 1 + kNear;
+  const auto is_all_normal = [](const Level& level) {
+    return level.on_data && level.highest < kNear;
   };
-  if (levels.size() >= 2 && all_normal(levels[0]) && all_normal(levels[1])) {
-    result.lid = {
-        .value = 0,
-        .note =
-            "The model holds this as an isolated point, as it would one that it had memorised."};
-    result.t = levels[0].t;
-  } else if (std::ranges::count_if(levels, all_tangent) >= kAmbientLevels) {
+  if (std::ranges::count_if(levels, is_all_tangent) >= kAmbientLevels) {
     result.lid = {.value = static_cast<double>(ambient),
                   .note =
                       "That is every direction: the data fills the space here, or the model has "
                       "not learned it."};
-    result.t = std::ranges::find_if(levels, all_tangent)->t;
+    result.t = std::ranges::find_if(levels, is_all_tangent)->t;
+  } else if (levels.size() >= 2 && is_all_normal(levels[0]) && is_all_normal(levels[1])) {
+    result.lid = {
+        .value = 0,
+        .note = fmt::format("The model holds this as an isolated point: it has memorised it, or "
+                            "the data here is smaller than the finest noise, σ={:.2g}.",
+                            schedule.sigma(0))};
+    result.t = 0;
   } else if (std::ranges::any_of(levels, [](const Level& level) { return !level.on_data; })) {
     result.lid = unresolved("the point lies off the data that the model has learned");
   } else {
@@ -157,11 +147,13 @@ LocalDimension local_dimension(const Denoiser& denoiser, const Tensor& x0,
     if (has_enough(result.levels)) break;
   }
 
-  const Candidate leader = leading_candidate(result.levels);
-  const bool resolved = leader.clear_levels >= 2;
+  const std::vector<LastingGap> gaps = lasting_gaps(result.levels);
+  const bool fills_space = std::ranges::count_if(result.levels, is_all_tangent) >= kAmbientLevels;
+  const LastingGap* chosen = fills_space ? nullptr : choose_gap(gaps);
+  const bool resolved = chosen != nullptr;
   const auto wanted = static_cast<double>(options.directions);
   const Level& level = resolved
-                           ? *leader.best
+                           ? *chosen->best
                            : *std::ranges::min_element(result.levels, {}, [&](const Level& other) {
                                return std::abs(std::log((other.count.value + 1) / (wanted + 1)));
                              });
@@ -189,9 +181,10 @@ LocalDimension local_dimension(const Denoiser& denoiser, const Tensor& x0,
   }
   if (resolved && result.lid.status == Status::ok) {
     result.lid.note = fmt::format(
-        "The spectrum has a clear gap at {} noise levels, and the clearest at σ = {:.2g} (t = {}).",
-        leader.clear_levels, schedule.sigma(level.t), level.t);
+        "The spectrum has a clear gap at {} noise levels, and the clearest at σ={:.2g} (t={}).",
+        chosen->clear_levels, schedule.sigma(level.t), level.t);
   }
+  if (result.lid.status == Status::ok) result.lid.note += other_scales(gaps, chosen, schedule);
   return result;
 }
 

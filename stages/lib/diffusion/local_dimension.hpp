@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "stages/lib/diffusion/denoiser.hpp"
+#include "stages/lib/diffusion/levels.hpp"
 #include "stages/lib/diffusion/passes.hpp"
 #include "stages/lib/numerics/spectral_analysis.hpp"
-#include "stages/lib/numerics/spectral_gap.hpp"
 
 namespace dgprobe {
 
@@ -17,22 +17,6 @@ struct DimensionOptions {
   Target target{};
   /// The leading directions to give, where there is no whole tangent basis.
   int64_t directions = 16;
-};
-
-/// What one noise level shows.
-struct Level {
-  int64_t t = 0;
-  Tensor x;  ///< The noised point.
-  Spectrum spectrum;
-  Estimate count;  ///< Of the eigenvalues above ½.
-  /// The denoiser moves the point no further than P explains, so it is where the data is.
-  bool on_data = false;
-  /// For a cloud these three are of its typical point, whose eigenvalues are the medians by rank.
-  double lowest = 0;
-  double highest = 0;
-  Gap gap{};
-  Estimate above_gap{};  ///< Only if the gap is worth a vote.
-  Eigenpairs basis{};    ///< Only if that count is exact.
 };
 
 struct LocalDimension {
@@ -49,9 +33,8 @@ std::vector<int64_t> noise_ladder(const Schedule& schedule);
 
 /// The dimension of the data at x0 [1, D], with no timestep or threshold to choose.
 ///
-/// It climbs the ladder of noise levels. Each level at which the spectrum of P has a gap votes for
-/// the count above that gap, and more strongly for a clearer gap. The count with the most votes is
-/// the answer if two of its levels have a clear gap.
+/// It climbs the ladder of noise levels, and takes the count above a gap in the spectrum of P that
+/// lasts over several of them; see levels.hpp.
 LocalDimension local_dimension(const Denoiser& denoiser, const Tensor& x0,
                                const DimensionOptions& options, const Random& random,
                                const Progress& progress);

@@ -103,7 +103,10 @@ std::vector<Shape> possible_shapes(const fs::path& path) {
   const Shape whole = read_npy(path).sizes().vec();
   if (whole.empty()) refuse(path, "holds a single number");
   if (whole.size() == 1) return {whole};
-  return {Shape(whole.begin() + 1, whole.end()), whole};
+  std::vector<Shape> shapes{Shape(whole.begin() + 1, whole.end()), whole};
+  // Grey images may lack their channel axis.
+  if (whole.size() <= 3) shapes.push_back({1, whole[whole.size() - 2], whole.back()});
+  return shapes;
 }
 
 }  // namespace dgprobe

@@ -8,7 +8,7 @@ constexpr int64_t kCheapSteps = 8;
 constexpr double kLeastNew = 1e-4;
 /// A residual of 2·tolerance puts some singular value within the tolerance. A smaller one makes it
 /// rarer that this is the second, when the start nearly misses the first.
-constexpr double kResidualPerTolerance = 1.5;
+constexpr double kResidualPerTolerance = 0.3;
 
 /// Twice, as once loses orthogonality in single precision.
 Tensor outside(const Tensor& basis, Tensor v) {
