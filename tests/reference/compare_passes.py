@@ -52,7 +52,7 @@ def compare(name: str, folder: Path, options: argparse.Namespace, batch: int) ->
         our_time = statistics.median(times[kind] for times in ours)
         their_time = statistics.median(times[kind] for times in theirs)
         print(
-            f"| {name} | {batch} | {kind} | {our_time:.3g} | {their_time:.3g} "
+            f"| {name} | {batch} | {kind} | {our_time:.1f} | {their_time:.1f} "
             f"| {their_time / our_time:.1f} | {error:.0e} |",
             flush=True,
         )
