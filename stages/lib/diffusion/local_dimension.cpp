@@ -23,6 +23,10 @@ constexpr double kNear = 0.3;
 constexpr int kAmbientLevels = 4;
 constexpr int64_t kDirectionPasses = 1024;
 
+bool is_local(const Schedule& schedule, int64_t t) {
+  return schedule.sigma(t) <= kMostLocalNoise * schedule.a(t);
+}
+
 Level examine(const Denoiser& denoiser, const Tensor& x0, int64_t t,
               const DimensionOptions& options, Random random) {
   const Tensor noise = random.normal(1, x0.size(1));
@@ -43,8 +47,8 @@ Level examine(const Denoiser& denoiser, const Tensor& x0, int64_t t,
   level.lowest = values.front();
   level.highest = values.back();
   level.gap = stiffest_gap(values);
-  const bool local = denoiser.schedule().sigma(t) <= kMostLocalNoise * denoiser.schedule().a(t);
-  if (!local || !level.on_data || level.gap.ratio < kFaintGap) return level;
+  if (!is_local(denoiser.schedule(), t) || !level.on_data || level.gap.ratio < kFaintGap)
+    return level;
 
   const double threshold = level.gap.threshold();
   int64_t rank = std::ranges::count_if(values, [&](double value) { return value > threshold; });
@@ -68,6 +72,10 @@ bool has_enough(const std::vector<Level>& levels) {
 
 bool is_all_tangent(const Level& level) {
   return level.lowest > 1 - kNear && level.highest < 1 + kNear;
+}
+
+bool fills_space(const std::vector<Level>& levels) {
+  return std::ranges::count_if(levels, is_all_tangent) >= kAmbientLevels;
 }
 
 /// What else a reader should know: the counts that hold at other scales.
@@ -96,10 +104,13 @@ std::string curve_text(const std::vector<Level>& levels, const Schedule& schedul
 /// With no gap inside the spectrum, all of it may still lie on one side.
 void decide_without_gap(LocalDimension& result, const Schedule& schedule, int64_t ambient) {
   const std::vector<Level>& levels = result.levels;
+  const auto is_off_data = [&](const Level& level) {
+    return !level.on_data && is_local(schedule, level.t);
+  };
   const auto is_all_normal = [](const Level& level) {
     return level.on_data && level.highest < kNear;
   };
-  if (std::ranges::count_if(levels, is_all_tangent) >= kAmbientLevels) {
+  if (fills_space(levels)) {
     result.lid = {.value = static_cast<double>(ambient),
                   .note =
                       "That is every direction: the data fills the space here, or the model has "
@@ -112,7 +123,7 @@ void decide_without_gap(LocalDimension& result, const Schedule& schedule, int64_
                             "the data here is smaller than the finest noise, σ={:.2g}.",
                             schedule.sigma(0))};
     result.t = 0;
-  } else if (std::ranges::any_of(levels, [](const Level& level) { return !level.on_data; })) {
+  } else if (std::ranges::count_if(levels, is_off_data) >= 2) {
     result.lid = unresolved("the point lies off the data that the model has learned");
   } else {
     result.lid = unresolved("the spectrum has no lasting gap, so dimension depends on scale" +
@@ -148,8 +159,8 @@ LocalDimension local_dimension(const Denoiser& denoiser, const Tensor& x0,
   }
 
   const std::vector<LastingGap> gaps = lasting_gaps(result.levels);
-  const bool fills_space = std::ranges::count_if(result.levels, is_all_tangent) >= kAmbientLevels;
-  const LastingGap* chosen = fills_space ? nullptr : choose_gap(gaps);
+
+  const LastingGap* chosen = fills_space(result.levels) ? nullptr : choose_gap(gaps);
   const bool resolved = chosen != nullptr;
   const auto wanted = static_cast<double>(options.directions);
   const Level& level = resolved
