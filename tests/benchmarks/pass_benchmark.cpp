@@ -21,7 +21,9 @@ void add(const std::string& kind, const Tensor& vectors,
          const std::function<Tensor(const Tensor&)>& pass) {
   benchmark::RegisterBenchmark(fmt::format("{}/{}", kind, vectors.size(0)),
                                [=](benchmark::State& state) {
-                                 pass(vectors);  // packs the weights
+                                 // The first pass packs the weights, and the second grows the heap
+                                 // around them.
+                                 for (int warm_up = 0; warm_up < 2; ++warm_up) pass(vectors);
                                  while (state.KeepRunning())
                                    benchmark::DoNotOptimize(pass(vectors));
                                  state.SetItemsProcessed(state.iterations() * vectors.size(0));
