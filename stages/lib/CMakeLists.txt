@@ -29,6 +29,20 @@ if(GUDHI_INCLUDE_DIR)
 else()
   list(FILTER sources EXCLUDE REGEX "/(rips|persistence).cpp$")
 endif()
+
+# Winograd's inner loops are built for each instruction set, and chosen at run time.
+list(FILTER sources EXCLUDE REGEX "/winograd_tiles.cpp$")
+set(avx2 -march=x86-64-v3)
+set(avx512 -march=x86-64-v4)
+set(avx512_bf16 -march=x86-64-v4 -mavx512bf16)
+foreach(isa avx2 avx512 avx512_bf16)
+  add_library(winograd_${isa} OBJECT network/kernels/winograd_tiles.cpp)
+  target_link_libraries(winograd_${isa} PRIVATE dgprobe_options)
+  target_compile_options(winograd_${isa} PRIVATE -O3 -ffp-contract=fast ${${isa}})
+  list(APPEND sources $<TARGET_OBJECTS:winograd_${isa}>)
+endforeach()
+
 target_sources(geometry PRIVATE ${sources})
-set_source_files_properties(network/kernels/cpu_group_norm.cpp PROPERTIES
+file(GLOB vectorised CONFIGURE_DEPENDS network/kernels/cpu_*.cpp)
+set_source_files_properties(${vectorised} PROPERTIES
   COMPILE_OPTIONS "-O3;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)

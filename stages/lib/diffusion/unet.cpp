@@ -19,10 +19,16 @@ constexpr int64_t kCpuBatchValues = 1 << 20;
 constexpr int64_t kGpuBatchValues = 1 << 25;
 constexpr int64_t kLargestBatch = 32;
 
+constexpr Window kSameSize{.pad_before = 1, .pad_after = 1};
+
 struct Feature {
   LayerGraph::Value value;
   int64_t channels;
 };
+
+Weights::Affine composed(const Weights::Affine& second, const Weights::Affine& first) {
+  return {.weight = second.weight.mm(first.weight), .bias = second.bias.addmv(second.weight, first.bias)};
+}
 
 class UNetBuilder {
  public:
@@ -96,22 +102,42 @@ class UNetBuilder {
   }
 
   Feature resnet(const std::string& name, Feature x, int64_t channels, double factor) {
-    Feature h = conv(name + ".conv1", norm(name + ".norm1", x, config_.groups, true), channels);
-    h = sum(h, linear(name + ".time_emb_proj", time_, channels), 1);
-    h = conv(name + ".conv2", norm(name + ".norm2", h, config_.groups, true), channels);
+    const auto norm_and_conv = [&](const char* number, Feature h, Feature added) {
+      h = norm(name + ".norm" + number, h, config_.groups, true);
+      const auto weights = weights_.affine(name + ".conv" + number, {channels, h.channels, 3, 3});
+      return Feature{.value = graph_.add<Linear>({h.value, added.value}, weights, kSameSize),
+                     .channels = channels};
+    };
+    const Feature h = norm_and_conv("1", x, linear(name + ".time_emb_proj", time_, channels));
     if (x.channels != channels)
       x = affine(name + ".conv_shortcut", x, {channels, x.channels, 1, 1}, {});
-    return sum(h, x, factor);
+    x = norm_and_conv("2", h, x);
+    if (factor != 1) x.value = graph_.add<Rearrange>({x.value}, Rearrange::scale(factor, 0));
+    return x;
   }
 
   Feature attention(const std::string& name, Feature x, int64_t groups, double factor) {
-    const Feature normed = norm(name + ".group_norm", x, groups, false);
-    std::vector<LayerGraph::Value> qkv;
-    for (const char* part : {".to_q", ".to_k", ".to_v"})
-      qkv.push_back(linear(name + part, normed, x.channels).value);
+    using Value = LayerGraph::Value;
+    const Value normed = norm(name + ".group_norm", x, groups, false).value;
+    const auto weights = [&](const char* part) {
+      return weights_.affine(name + part, {x.channels, x.channels});
+    };
+    const auto apply = [&](const Weights::Affine& map, Value h) { return graph_.add<Linear>({h}, map); };
+    const Weights::Affine q = weights(".to_q");
+    const Weights::Affine k = weights(".to_k");
+    const Weights::Affine v = weights(".to_v");
+    Weights::Affine out = weights(".to_out.0");
     const int64_t heads = config_.head_size == 0 ? 1 : x.channels / config_.head_size;
-    const Feature attended{.value = graph_.add<Attention>(qkv, heads), .channels = x.channels};
-    return sum(linear(name + ".to_out.0", attended, x.channels), x, factor);
+    std::vector<Value> qkv;
+    if (heads == 1 && !q.weight.requires_grad()) {
+      // Two maps do the work of four. K's moves to Q, less its bias, which softmax ignores. V's
+      // moves to the output, as the attention weights sum to 1.
+      qkv = {apply(composed({.weight = k.weight.t(), .bias = at::zeros_like(k.bias)}, q), normed), normed, normed};
+      out = composed(out, v);
+    } else {
+      qkv = {apply(q, normed), apply(k, normed), apply(v, normed)};
+    }
+    return sum({.value = apply(out, graph_.add<Attention>(qkv, heads)), .channels = x.channels}, x, factor);
   }
 
   Feature affine(const std::string& name, Feature x, at::IntArrayRef shape, Window window) {
@@ -124,7 +150,7 @@ class UNetBuilder {
   }
 
   Feature conv(const std::string& name, Feature x, int64_t channels,
-               Window window = {.pad_before = 1, .pad_after = 1}) {
+               Window window = kSameSize) {
     return affine(name, x, {channels, x.channels, 3, 3}, window);
   }
 

@@ -5,8 +5,7 @@ namespace {
 
 class TapedJacobian final : public Jacobian {
  public:
-  TapedJacobian(const LayerGraph& graph, const Tensor& x, const Tensor& context)
-      : graph_(graph), output_(graph.forward(x, context, &tape_)) {}
+  TapedJacobian(const LayerGraph& graph, const Tensor& x, const Tensors& constants) : graph_(graph), output_(graph.forward(x, constants, &tape_)) {}
 
   [[nodiscard]] Tensor output() const override { return output_; }
   [[nodiscard]] Tensor tangent(const Tensor& v) const override { return graph_.tangent(tape_, v); }
@@ -20,12 +19,18 @@ class TapedJacobian final : public Jacobian {
 
 }  // namespace
 
+const Tensors& GraphNetwork::constants_at(int64_t t) const {
+  if (constants_t_ != t) constants_ = graph_->constants(context_(t).to(traits.device));
+  constants_t_ = t;
+  return constants_;
+}
+
 Tensor GraphNetwork::forward(const Tensor& x, int64_t t) const {
-  return graph_->forward(x, context_(t).to(traits.device));
+  return graph_->forward(x, constants_at(t));
 }
 
 std::unique_ptr<Jacobian> GraphNetwork::linearize(const Tensor& x, int64_t t) const {
-  return std::make_unique<TapedJacobian>(*graph_, x, context_(t).to(traits.device));
+  return std::make_unique<TapedJacobian>(*graph_, x, constants_at(t));
 }
 
 }  // namespace dgprobe

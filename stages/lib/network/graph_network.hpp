@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "stages/lib/network/layer_graph.hpp"
 #include "stages/lib/network/network.hpp"
@@ -20,8 +21,13 @@ class GraphNetwork final : public Network {
   [[nodiscard]] std::unique_ptr<Jacobian> linearize(const Tensor& x, int64_t t) const override;
 
  private:
+  /// Kept until another timestep is asked for.
+  const Tensors& constants_at(int64_t t) const;
+
   std::shared_ptr<const LayerGraph> graph_;
   Context context_;
+  mutable std::optional<int64_t> constants_t_;
+  mutable Tensors constants_;
 };
 
 }  // namespace dgprobe

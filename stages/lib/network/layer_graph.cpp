@@ -4,6 +4,15 @@
 #include <stdexcept>
 
 namespace dgprobe {
+namespace {
+
+/// In the place of `part` if nothing else holds that, which saves a sweep through new memory.
+Tensor added(const Tensor& part, const Tensor& sum) {
+  const bool own = part.use_count() == 1 && part.storage().use_count() == 1;
+  return own && part.is_contiguous() ? part.add_(sum) : part + sum;
+}
+
+}  // namespace
 
 bool LayerGraph::varies(Value value) const {
   return value == kInput || nodes_[value].varying_inputs > 0;
@@ -26,19 +35,28 @@ Tensors LayerGraph::take_inputs(Value node, size_t count, Tensors& values) const
   Tensors taken;
   for (const Value input : inputs) taken.push_back(values[input]);
   for (const Value input : inputs) {
-    if (nodes_[input].last_use == node) values[input].reset();
+    if (varies(input) && nodes_[input].last_use == node) values[input].reset();
   }
   return taken;
 }
 
-Tensor LayerGraph::forward(const Tensor& x, const Tensor& context, Tape* tape) const {
+Tensors LayerGraph::constants(const Tensor& context) const {
   Tensors values(nodes_.size());
-  values[kInput] = x;
   values[kContext] = context;
+  for (Value i = kContext + 1; i < nodes_.size(); ++i) {
+    if (varies(i)) continue;
+    values[i] = nodes_[i].layer->forward(take_inputs(i, nodes_[i].inputs.size(), values), nullptr);
+  }
+  return values;
+}
+
+Tensor LayerGraph::forward(const Tensor& x, Tensors values, Tape* tape) const {
+  values[kInput] = x;
   if (tape != nullptr) tape->assign(nodes_.size(), {});
   for (Value i = kContext + 1; i < nodes_.size(); ++i) {
-    Tensors* saved = tape != nullptr && varies(i) ? &(*tape)[i] : nullptr;
-    values[i] = nodes_[i].layer->forward(take_inputs(i, nodes_[i].inputs.size(), values), saved);
+    if (!varies(i)) continue;
+    values[i] = nodes_[i].layer->forward(take_inputs(i, nodes_[i].inputs.size(), values),
+                                         tape != nullptr ? &(*tape)[i] : nullptr);
   }
   return values.back();
 }
@@ -63,7 +81,7 @@ Tensor LayerGraph::adjoint(const Tape& tape, const Tensor& u) const {
     const Tensors parts = node.layer->adjoint(std::exchange(cotangents[i], {}), tape[i]);
     for (size_t k = 0; k < node.varying_inputs; ++k) {
       Tensor& sum = cotangents[node.inputs[k]];
-      sum = sum.defined() ? sum + parts[k] : parts[k];
+      sum = sum.defined() ? added(parts[k], sum) : parts[k];
     }
   }
   return cotangents[kInput];

@@ -25,7 +25,15 @@ class LayerGraph {
     return append(std::make_unique<Kind>(std::forward<Arguments>(arguments)...), std::move(inputs));
   }
 
-  [[nodiscard]] Tensor forward(const Tensor& x, const Tensor& context, Tape* tape = nullptr) const;
+  /// The values that follow from the context alone. One result serves any number of passes.
+  [[nodiscard]] Tensors constants(const Tensor& context) const;
+
+  /// `values` starts as the constants.
+  [[nodiscard]] Tensor forward(const Tensor& x, Tensors values, Tape* tape = nullptr) const;
+
+  [[nodiscard]] Tensor forward(const Tensor& x, const Tensor& context) const {
+    return forward(x, constants(context));
+  }
   /// Jv, and Jᵀu, at the point of the tape. Neither runs the network again.
   [[nodiscard]] Tensor tangent(const Tape& tape, const Tensor& v) const;
   [[nodiscard]] Tensor adjoint(const Tape& tape, const Tensor& u) const;

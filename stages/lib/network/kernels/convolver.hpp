@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "stages/lib/network/weights.hpp"
+#include "stages/lib/numerics/tensor.hpp"
 
 namespace dgprobe {
 
@@ -21,12 +21,13 @@ class Convolver {
   Convolver& operator=(const Convolver&) = delete;
   virtual ~Convolver() = default;
 
-  virtual Tensor apply(const Tensor& x, bool with_bias) = 0;
+  /// Adds `bias` [outputs] and `residual`, in the output's shape. Both are contiguous or undefined.
+  virtual Tensor apply(const Tensor& x, const Tensor& bias, const Tensor& residual) = 0;
   virtual Tensor apply_transposed(const Tensor& u) = 0;
 };
 
-/// oneDNN for fixed single-precision weights on the CPU. Otherwise LibTorch, which serves any
-/// device and records gradients for training.
-std::unique_ptr<Convolver> make_convolver(const Weights::Affine& weights, Window window);
+/// For fixed single-precision weights on the CPU, Winograd's or else oneDNN's. Otherwise LibTorch's,
+/// which serves any device and records gradients for training.
+std::unique_ptr<Convolver> make_convolver(const Tensor& weight, Window window);
 
 }  // namespace dgprobe

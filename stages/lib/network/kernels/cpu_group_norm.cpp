@@ -5,20 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
-// One build runs on any x86-64 processor: the loader picks the widest version that it supports.
-#define FOR_EACH_ISA __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-
-#ifndef __clang__
-// glibc has vector versions, but declares them only under -ffast-math.
-extern "C" float expf(float) noexcept __attribute__((const, simd("notinbranch")));
-#endif
+#include "stages/lib/network/kernels/simd.hpp"
 
 namespace dgprobe {
 namespace {
 
 constexpr int64_t kRunPixels = 128;
-/// Beyond this, exp leaves the range of a float, and glibc its fast path.
-constexpr float kLargestExponent = 80;
 
 /// Some pixels of one item.
 struct Run {
@@ -111,92 +103,97 @@ FOR_EACH_ISA void add_moments(const float* x, int64_t size, int64_t channels, co
   }
 }
 
-/// Writes x̂·scale + shift, and if they are wanted, x̂ and r·scale.
-FOR_EACH_ISA void normalise(const float* x, int64_t size, int64_t channels, const float* mean,
-                            const float* r, const float* scale, const float* shift, float* y,
-                            float* normalised, float* factor) {
-  for (int64_t at = 0; at < size; at += channels) {
+/// One item's numbers for each channel. Before the activation, y = (x − mean)·gain + shift.
+struct Channels {
+  static constexpr int64_t kRows = 4;
+
+  Channels(const Tensor& table, int64_t item)
+      : count(table.size(2)),
+        mean(table.data_ptr<float>() + (item % table.size(0) * kRows * count)),
+        r(mean + count),
+        gain(r + count),
+        shift(gain + count) {}
+
+  [[nodiscard, gnu::always_inline]] float normalised(float x, int64_t c) const {
+    return (x - mean[c]) * r[c];
+  }
+
+  [[nodiscard, gnu::always_inline]] float affine(float x, int64_t c) const {
+    return ((x - mean[c]) * gain[c]) + shift[c];
+  }
+
+  /// F·r. As r is constant over a group, it commutes with N.
+  [[nodiscard, gnu::always_inline]] float factor(float x, int64_t c, bool silu) const {
+    if (!silu) return gain[c];
+    const float y = affine(x, c);
+    const float s = logistic(y);
+    return gain[c] * s * (1 + (y * (1 - s)));
+  }
+
+  int64_t count;
+  float* mean;
+  float* r;
+  float* gain;
+  float* shift;
+};
+
+FOR_EACH_ISA void normalise(const float* x, int64_t size, Channels channels, bool silu, float* y) {
+  for (int64_t at = 0; at < size; at += channels.count) {
 #pragma omp simd
-    for (int64_t c = 0; c < channels; ++c)
-      y[at + c] = ((x[at + c] - mean[c]) * r[c] * scale[c]) + shift[c];
-    if (normalised == nullptr) continue;
-#pragma omp simd
-    for (int64_t c = 0; c < channels; ++c) {
-      normalised[at + c] = (x[at + c] - mean[c]) * r[c];
-      factor[at + c] = r[c] * scale[c];
+    for (int64_t c = 0; c < channels.count; ++c) {
+      const float value = channels.affine(x[at + c], c);
+      y[at + c] = silu ? value * logistic(value) : value;
     }
   }
 }
 
-[[gnu::always_inline]] inline float sigmoid(float y) {
-  const float low = y < -kLargestExponent ? -kLargestExponent : y;
-  return 1 / (1 + expf(low > kLargestExponent ? -kLargestExponent : -low));
-}
-
-/// In place. Multiplies `factor`, unless it is null, by the slope.
-FOR_EACH_ISA void apply_silu(float* y, float* factor, int64_t size) {
-  if (factor == nullptr) {
+/// Sums v and x̂·v. Unless `scaled` is null, v is first multiplied by the factor and written there.
+FOR_EACH_ISA void add_projections(const float* v, const float* x, int64_t size, Channels channels,
+                                  bool silu, float* scaled, float* sum, float* weighted_sum) {
+  for (int64_t at = 0; at < size; at += channels.count) {
+    if (scaled != nullptr) {
 #pragma omp simd
-    for (int64_t i = 0; i < size; ++i) y[i] *= sigmoid(y[i]);
-    return;
-  }
+      for (int64_t c = 0; c < channels.count; ++c)
+        scaled[at + c] = v[at + c] * channels.factor(x[at + c], c, silu);
+    }
+    const float* values = scaled != nullptr ? scaled : v;
 #pragma omp simd
-  for (int64_t i = 0; i < size; ++i) {
-    const float s = sigmoid(y[i]);
-    factor[i] *= s * (1 + (y[i] * (1 - s)));
-    y[i] *= s;
-  }
-}
-
-/// Sums v and x̂·v, after multiplying v by `before` unless that is null.
-FOR_EACH_ISA void add_projections(const float* v, const float* before, const float* normalised,
-                                  int64_t size, int64_t channels, float* sum, float* weighted_sum) {
-  for (int64_t at = 0; at < size; at += channels) {
-#pragma omp simd
-    for (int64_t c = 0; c < channels; ++c) {
-      const float value = before == nullptr ? v[at + c] : v[at + c] * before[at + c];
-      sum[c] += value;
-      weighted_sum[c] += value * normalised[at + c];
+    for (int64_t c = 0; c < channels.count; ++c) {
+      sum[c] += values[at + c];
+      weighted_sum[c] += values[at + c] * channels.normalised(x[at + c], c);
     }
   }
 }
 
-FOR_EACH_ISA void project(const float* v, const float* factor, bool factor_first,
-                          const float* normalised, int64_t size, int64_t channels,
-                          const float* mean, const float* weighted_mean, float* y) {
-  for (int64_t at = 0; at < size; at += channels) {
+/// Writes v − mean − x̂·weighted_mean, times the factor if `scales`. `y` may be `v`.
+FOR_EACH_ISA void project(const float* v, const float* x, int64_t size, Channels channels,
+                          bool silu, bool scales, const float* mean, const float* weighted_mean,
+                          float* y) {
+  for (int64_t at = 0; at < size; at += channels.count) {
 #pragma omp simd
-    for (int64_t c = 0; c < channels; ++c) {
-      const float along = mean[c] + (normalised[at + c] * weighted_mean[c]);
-      y[at + c] = factor_first ? (v[at + c] * factor[at + c]) - along
-                               : (v[at + c] - along) * factor[at + c];
+    for (int64_t c = 0; c < channels.count; ++c) {
+      const float rest = v[at + c] - mean[c] - (channels.normalised(x[at + c], c) * weighted_mean[c]);
+      y[at + c] = scales ? rest * channels.factor(x[at + c], c, silu) : rest;
     }
   }
 }
 
-float* floats(const Tensor& x, int64_t offset = 0) {
-  return x.defined() ? x.data_ptr<float>() + offset : nullptr;
-}
+float* floats(const Tensor& x, int64_t offset = 0) { return x.data_ptr<float>() + offset; }
 
-}  // namespace
-
-Tensor cpu_group_norm(const Tensor& x, const Weights::Affine& weights,
-                      const GroupNormOptions& options, std::vector<Tensor>* saved) {
-  const Tensor input = x.contiguous();
-  const Sweep sweep(input, input.size(0));
-  const int64_t channels = sweep.channels;
-
+/// The `Channels` of each item.
+Tensor measure(const Tensor& x, const Sweep& sweep, const Weights::Affine& weights,
+               const GroupNormOptions& options) {
+  const int64_t count = sweep.channels;
   // Moments about one of the group's own values, so that a large mean does not cancel the variance.
-  Pairs pivots(sweep.items, channels);
-  const int64_t width = channels / options.groups;
+  Pairs pivots(sweep.items, count);
+  const int64_t width = count / options.groups;
   for (int64_t item = 0; item < sweep.items; ++item) {
-    const float* pixel = floats(input, item * sweep.item_size);
-    for (int64_t c = 0; c < channels; c += width)
-      std::fill_n(pivots.first(item) + c, width, pixel[c]);
+    const float* pixel = floats(x, item * sweep.item_size);
+    for (int64_t c = 0; c < count; c += width) std::fill_n(pivots.first(item) + c, width, pixel[c]);
   }
-  Pairs sums(sweep.items * sweep.runs, channels);
+  Pairs sums(sweep.items * sweep.runs, count);
   sweep([&](const Run& run) {
-    add_moments(floats(input, run.offset), run.size, channels, pivots.first(run.item),
+    add_moments(floats(x, run.offset), run.size, count, pivots.first(run.item),
                 sums.first(run.index), sums.second(run.index));
   });
   Pairs moments = group_means(
@@ -205,38 +202,52 @@ Tensor cpu_group_norm(const Tensor& x, const Weights::Affine& weights,
                          1 / std::sqrt(std::max(square - (mean * mean), 0.0) + options.epsilon));
       });
 
+  Tensor table = at::empty({sweep.items, Channels::kRows, count});
+  for (int64_t item = 0; item < sweep.items; ++item) {
+    const Channels channels(table, item);
+    std::copy_n(moments.first(item), 2 * count, channels.mean);
+    std::transform(channels.r, channels.r + count, floats(weights.weight), channels.gain,
+                   std::multiplies());
+    std::copy_n(floats(weights.bias), count, channels.shift);
+  }
+  return table;
+}
+
+}  // namespace
+
+Tensor cpu_group_norm(const Tensor& x, const Weights::Affine& weights,
+                      const GroupNormOptions& options, std::vector<Tensor>* saved) {
+  const Tensor input = x.contiguous();
+  const Sweep sweep(input, input.size(0));
+  const Tensor table = measure(input, sweep, weights, options);
   Tensor y = at::empty_like(input);
-  const Tensor normalised = saved != nullptr ? at::empty_like(input) : Tensor();
-  const Tensor factor = saved != nullptr ? at::empty_like(input) : Tensor();
   sweep([&](const Run& run) {
-    normalise(floats(input, run.offset), run.size, channels, moments.first(run.item),
-              moments.second(run.item), floats(weights.weight), floats(weights.bias),
-              floats(y, run.offset), floats(normalised, run.offset), floats(factor, run.offset));
-    if (options.silu) apply_silu(floats(y, run.offset), floats(factor, run.offset), run.size);
+    normalise(floats(input, run.offset), run.size, {table, run.item}, options.silu,
+              floats(y, run.offset));
   });
-  if (saved != nullptr) *saved = {normalised, factor};
+  if (saved != nullptr) *saved = {input, table};
   return y;
 }
 
-Tensor cpu_group_norm_derivative(const Tensor& v, const Tensor& normalised, const Tensor& factor,
-                                 int64_t groups, bool transposed) {
+Tensor cpu_group_norm_derivative(const Tensor& v, const std::vector<Tensor>& saved,
+                                 const GroupNormOptions& options, bool transposed) {
   const Tensor input = v.contiguous();
-  const Sweep sweep(input, normalised.size(0));
+  const Tensor& x = saved[0];
+  const Tensor& table = saved[1];
+  const Sweep sweep(input, x.size(0));
+  Tensor y = at::empty_like(input);
   Pairs sums(sweep.items * sweep.runs, sweep.channels);
   sweep([&](const Run& run) {
-    add_projections(floats(input, run.offset),
-                    transposed ? floats(factor, run.shared_offset) : nullptr,
-                    floats(normalised, run.shared_offset), run.size, sweep.channels,
+    add_projections(floats(input, run.offset), floats(x, run.shared_offset), run.size,
+                    {table, run.item}, options.silu, transposed ? floats(y, run.offset) : nullptr,
                     sums.first(run.index), sums.second(run.index));
   });
   Pairs means = group_means(
-      sweep, sums, groups,
+      sweep, sums, options.groups,
       [](double mean, double weighted, int64_t, int64_t) { return std::pair(mean, weighted); });
-
-  Tensor y = at::empty_like(input);
   sweep([&](const Run& run) {
-    project(floats(input, run.offset), floats(factor, run.shared_offset), transposed,
-            floats(normalised, run.shared_offset), run.size, sweep.channels, means.first(run.item),
+    project(floats(transposed ? y : input, run.offset), floats(x, run.shared_offset), run.size,
+            {table, run.item}, options.silu, !transposed, means.first(run.item),
             means.second(run.item), floats(y, run.offset));
   });
   return y;

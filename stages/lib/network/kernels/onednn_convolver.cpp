@@ -19,16 +19,15 @@ memory::desc image(const Tensor& x) {
 
 class OneDnnConvolver final : public Convolver {
  public:
-  OneDnnConvolver(const Weights::Affine& weights, Window window)
-      : weight_(weights.weight.contiguous()), bias_(weights.bias), window_(window) {
+  OneDnnConvolver(const Tensor& weight, Window window) : weight_(weight.contiguous()), window_(window) {
     if (weight_.dim() == 2) weight_ = weight_.unsqueeze(2).unsqueeze(3);
   }
 
-  Tensor apply(const Tensor& x, bool with_bias) override {
+  Tensor apply(const Tensor& x, const Tensor& bias, const Tensor& residual) override {
     const int64_t stride = window_.stride;
     Tensor y = at::empty({x.size(0), x.size(1) / stride, x.size(2) / stride, weight_.size(0)});
-    run(with_bias && bias_.defined() ? Pass::biased : Pass::unbiased, x.contiguous(), y);
-    return y;
+    run(bias.defined() ? Pass::biased : Pass::unbiased, x.contiguous(), y, bias);
+    return residual.defined() ? y.add_(residual) : y;
   }
 
   Tensor apply_transposed(const Tensor& u) override {
@@ -48,7 +47,7 @@ class OneDnnConvolver final : public Convolver {
   };
 
   /// `x` is the convolution's input and `y` its output, whichever way the pass goes.
-  void run(Pass pass, const Tensor& x, const Tensor& y) {
+  void run(Pass pass, const Tensor& x, const Tensor& y, const Tensor& bias = {}) {
     const std::array<int64_t, 5> key{static_cast<int64_t>(pass), x.size(0), x.size(1), x.size(2),
                                      at::get_num_threads()};
     auto found = plans_.find(key);
@@ -62,7 +61,7 @@ class OneDnnConvolver final : public Convolver {
         {transposed ? DNNL_ARG_DIFF_DST : DNNL_ARG_DST, wrap(image(y), y)},
         {DNNL_ARG_WEIGHTS, plan.weight},
         {DNNL_ARG_SCRATCHPAD, wrap(plan.scratch, scratch)}};
-    if (pass == Pass::biased) arguments[DNNL_ARG_BIAS] = wrap(bias_layout(), bias_);
+    if (pass == Pass::biased) arguments[DNNL_ARG_BIAS] = wrap(bias_layout(), bias);
     execute(plan.primitive, arguments);
   }
 
@@ -101,7 +100,7 @@ class OneDnnConvolver final : public Convolver {
   }
 
   Tensor weight_;
-  Tensor bias_;
+  
   Window window_;
   std::map<std::array<int64_t, 5>, Plan> plans_;
   std::vector<memory> packed_;
@@ -109,8 +108,7 @@ class OneDnnConvolver final : public Convolver {
 
 }  // namespace
 
-std::unique_ptr<Convolver> make_onednn_convolver(const Weights::Affine& weights, Window window) {
-  return std::make_unique<OneDnnConvolver>(weights, window);
+std::unique_ptr<Convolver> make_onednn_convolver(const Tensor& weight, Window window) { return std::make_unique<OneDnnConvolver>(weight, window);
 }
 
 }  // namespace dgprobe

@@ -5,6 +5,6 @@
 namespace dgprobe {
 
 /// Direct convolution that packs its weights once for each direction, when first used.
-std::unique_ptr<Convolver> make_onednn_convolver(const Weights::Affine& weights, Window window);
+std::unique_ptr<Convolver> make_onednn_convolver(const Tensor& weight, Window window);
 
 }  // namespace dgprobe

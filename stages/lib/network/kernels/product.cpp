@@ -1,5 +1,7 @@
 #include "stages/lib/network/kernels/product.hpp"
 
+#include "stages/lib/network/work.hpp"
+
 #ifdef DGPROBE_ONEDNN
 #include "stages/lib/network/kernels/onednn_product.hpp"
 #endif
@@ -7,6 +9,7 @@
 namespace dgprobe {
 
 Tensor product(const Tensor& a, const Tensor& b) {
+  operations() += 2 * static_cast<double>(std::max(a.numel() * b.size(-1), b.numel() * a.size(-2)));
 #ifdef DGPROBE_ONEDNN
   if (is_plain_cpu_float(a) && is_plain_cpu_float(b)) return onednn_product(a, b);
 #endif

@@ -36,16 +36,14 @@ Tensor GroupNorm::forward(const Tensors& inputs, Tensors* saved) const {
 
 Tensor GroupNorm::tangent(const Tensors& tangents, const Tensors& saved) const {
   if (is_plain_cpu_float(weights_.weight)) {
-    return cpu_group_norm_derivative(tangents[0], saved[kNormalised], saved[kFactor],
-                                     options_.groups, false);
+    return cpu_group_norm_derivative(tangents[0], saved, options_, false);
   }
   return project(tangents[0], saved).mul_(saved[kFactor]);
 }
 
 Tensors GroupNorm::adjoint(const Tensor& cotangent, const Tensors& saved) const {
   if (is_plain_cpu_float(weights_.weight)) {
-    return {cpu_group_norm_derivative(cotangent, saved[kNormalised], saved[kFactor],
-                                      options_.groups, true)};
+    return {cpu_group_norm_derivative(cotangent, saved, options_, true)};
   }
   return {project(cotangent * saved[kFactor], saved)};
 }

@@ -1,0 +1,187 @@
+#include "stages/lib/network/kernels/winograd.hpp"
+
+#include <ATen/Parallel.h>
+#include <ATen/Version.h>
+
+#include <algorithm>
+#include <optional>
+#include <stdexcept>
+
+#include "stages/lib/network/kernels/winograd_tiles.hpp"
+
+namespace dgprobe {
+namespace {
+
+using namespace winograd;
+
+/// V and M for this many groups of tiles stay near the core, while U streams past them.
+constexpr int64_t kBlockGroups = 4;
+
+thread_local int bf16_scopes = 0;
+
+/// As LibTorch chooses, so that ATEN_CPU_CAPABILITY narrows both.
+const std::optional<Kernels>& single_precision() {
+  static const auto chosen = []() -> std::optional<Kernels> {
+    if (at::get_cpu_capability() == "AVX512") return kernels<Isa::avx512>();
+    if (at::get_cpu_capability() == "AVX2") return kernels<Isa::avx2>();
+    return std::nullopt;
+  }();
+  return chosen;
+}
+
+enum Buffer : std::uint8_t { kU, kV, kM };
+
+/// This thread's, with room for 36 planes and for what the kernels prefetch beyond them.
+float* scratch(Buffer which, int64_t stride) {
+  thread_local std::array<Tensor, 3> buffers;
+  Tensor& buffer = buffers.at(which);
+  if (!buffer.defined() || buffer.numel() < (kPlanes + 1) * stride) {
+    buffer.reset();
+    buffer = at::empty((kPlanes + 1) * stride);
+  }
+  return buffer.data_ptr<float>();
+}
+
+int64_t divided_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
+
+template <class Work>
+void in_parallel(int64_t count, const Work& work) {
+  at::parallel_for(0, count, 1, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) work(i);
+  });
+}
+
+/// [outputs, inputs, 3, 3] as [panels, inputs, 3, 3, panel], with zeros to fill the last panel.
+Tensor in_panels(const Tensor& weight, int64_t panel) {
+  const int64_t missing = -weight.size(0) & (panel - 1);
+  return (missing == 0 ? weight : at::constant_pad_nd(weight.flatten(1), {0, 0, 0, missing}))
+      .reshape({-1, panel, weight.size(1), 3, 3})
+      .permute({0, 2, 3, 4, 1})
+      .contiguous();
+}
+
+/// One call. Of the two operands, the smaller is transformed whole and the other piece by piece.
+class Convolution {
+ public:
+  Convolution(const Tensor& x, const Tensor& weights, const Target& target)
+      : kernels_(bf16_scopes > 0 ? kernels<Isa::avx512_bf16>() : single_precision().value()),
+        x_(x.const_data_ptr<float>()),
+        shape_{.height = x.size(1), .width = x.size(2), .channels = x.size(3)},
+        weights_(weights.const_data_ptr<float>()),
+        panels_(weights.size(0)),
+        tiles_(x.size(0) * divided_up(shape_.height, kTile) * divided_up(shape_.width, kTile)),
+        block_(kBlockGroups * kernels_.rows),
+        u_stride_(plane_stride(shape_.channels, kernels_.panel)),
+        target_(target) {}
+
+  void run() const { 2 * tiles_ <= target_.shape.channels ? by_panels() : by_blocks(); }
+
+ private:
+  void by_panels() const {
+    const int64_t groups = divided_up(tiles_, kernels_.rows);
+    const int64_t stride = plane_stride(groups * kernels_.rows, shape_.channels);
+    float* v = scratch(kV, stride);
+    in_parallel(groups, [&](int64_t group) {
+      const Tiles tiles = piece(group, kernels_.rows);
+      kernels_.transform_input(x_, shape_, tiles, v + (tiles.first * shape_.channels), stride);
+    });
+    in_parallel(panels_, [&](int64_t panel) {
+      float* u = scratch(kU, u_stride_);
+      transform_weights(panel, u);
+      for (int64_t i = 0; i < divided_up(tiles_, block_); ++i)
+        multiply(v + (i * block_ * shape_.channels), stride, u, piece(i, block_), panel);
+    });
+  }
+
+  void by_blocks() const {
+    float* u = scratch(kU, panels_ * u_stride_);
+    const auto u_of = [&](int64_t panel) { return u + (panel * kPlanes * u_stride_); };
+    in_parallel(panels_, [&](int64_t panel) { transform_weights(panel, u_of(panel)); });
+    const int64_t stride = plane_stride(block_, shape_.channels);
+    in_parallel(divided_up(tiles_, block_), [&](int64_t i) {
+      float* v = scratch(kV, stride);
+      kernels_.transform_input(x_, shape_, piece(i, block_), v, stride);
+      for (int64_t panel = 0; panel < panels_; ++panel)
+        multiply(v, stride, u_of(panel), piece(i, block_), panel);
+    });
+  }
+
+  [[nodiscard]] Tiles piece(int64_t i, int64_t size) const {
+    return {.first = i * size, .count = std::min(size, tiles_ - (i * size))};
+  }
+
+  void transform_weights(int64_t panel, float* u) const {
+    kernels_.transform_weights(weights_ + (panel * shape_.channels * 9 * kernels_.panel),
+                               shape_.channels, u);
+  }
+
+  void multiply(const float* v, int64_t stride, const float* u, Tiles tiles, int64_t panel) const {
+    kernels_.multiply(v, stride, u, shape_.channels, tiles, panel * kernels_.panel,
+                      scratch(kM, plane_stride(block_, kernels_.panel)), target_);
+  }
+
+  Kernels kernels_;
+  const float* x_;
+  Images shape_;
+  const float* weights_;
+  int64_t panels_;
+  int64_t tiles_;
+  int64_t block_;
+  int64_t u_stride_;
+  Target target_;
+};
+
+Tensor convolve(const Tensor& x, const Tensor& weights, int64_t channels, const Tensor& bias,
+                const Tensor& residual) {
+  Tensor y = at::empty({x.size(0), x.size(1), x.size(2), channels});
+  const Target target{.shape = {.height = x.size(1), .width = x.size(2), .channels = channels},
+                      .values = y.data_ptr<float>(),
+                      .bias = bias.defined() ? bias.const_data_ptr<float>() : nullptr,
+                      .residual = residual.defined() ? residual.const_data_ptr<float>() : nullptr};
+  Convolution(x.contiguous(), weights, target).run();
+  return y;
+}
+
+class WinogradConvolver final : public Convolver {
+ public:
+  WinogradConvolver(const Tensor& weight, int64_t panel)
+      : outputs_(weight.size(0)), forward_(in_panels(weight, panel)) {}
+
+  Tensor apply(const Tensor& x, const Tensor& bias, const Tensor& residual) override {
+    return convolve(x, forward_, outputs_, bias, residual);
+  }
+
+  /// The transpose is a convolution too, with the window turned over and the channels swapped.
+  Tensor apply_transposed(const Tensor& u) override {
+    if (!transposed_.defined()) {
+      const Tensor weight = forward_.permute({1, 0, 4, 2, 3}).flatten(1, 2).narrow(1, 0, outputs_);
+      transposed_ = in_panels(weight.flip({2, 3}), forward_.size(-1));
+    }
+    return convolve(u, transposed_, forward_.size(1), {}, {});
+  }
+
+ private:
+  int64_t outputs_;
+  Tensor forward_;
+  Tensor transposed_;
+};
+
+}  // namespace
+
+std::unique_ptr<Convolver> make_winograd_convolver(const Tensor& weight, Window window) {
+  const std::optional<Kernels>& available = single_precision();
+  const bool fits = weight.dim() == 4 && weight.size(2) == 3 && window.stride == 1 &&
+                    weight.size(0) % kChannelStep == 0 && weight.size(1) % kChannelStep == 0;
+  if (!available || !fits) return nullptr;
+  return std::make_unique<WinogradConvolver>(weight, available->panel);
+}
+
+Bf16Products::Bf16Products() {
+  if (at::get_cpu_capability() != "AVX512" || !__builtin_cpu_supports("avx512bf16"))
+    throw std::invalid_argument("--precision bf16 needs a processor with AVX512-BF16");
+  ++bf16_scopes;
+}
+
+Bf16Products::~Bf16Products() { --bf16_scopes; }
+
+}  // namespace dgprobe
