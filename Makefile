@@ -5,8 +5,9 @@ JOBS ?= $(shell nproc)
 TOOLS := $(CURDIR)/.toolchain
 CMAKE := PATH="$(TOOLS)/build/bin:$$PATH" cmake
 PYTHON := "$(TOOLS)/reference/bin/python"
+BENCH := --benchmark_counters_tabular=true $(ARGS)
 
-.PHONY: build test lint format bench reproduce-table2 synthetic-converged dimension-benchmark clean
+.PHONY: build test lint format bench bench-peer reproduce-table2 synthetic-converged dimension-benchmark clean
 .NOTPARALLEL:
 
 build: build/build.ninja
@@ -24,9 +25,16 @@ test: build .toolchain/reference/installed.yml
 	build/tests/library_tests --gtest_brief=1
 	$(PYTHON) -m pytest
 
-bench: build .toolchain/reference/installed.yml
+# ARGS go to Google Benchmark, as in ARGS=--benchmark_filter=cifar10.
+bench: build
+	@$(CMAKE) --build build --parallel $(JOBS) --target pass_benchmark stage_benchmark
+	build/tests/pass_benchmark $(BENCH) --benchmark_out=build/passes.json cpu cloud:1,32 \
+	  data/fashion-ddpm:1,32 data/architectures/cifar10.json:1,8 data/architectures/celebahq.json:1,2
+	build/tests/stage_benchmark $(BENCH) --benchmark_out=build/stages.json tests/benchmarks/stages/*.yaml
+
+bench-peer: build .toolchain/reference/installed.yml
 	@$(CMAKE) --build build --parallel $(JOBS) --target pass_benchmark run_passes
-	$(PYTHON) -m tests.reference.compare_passes build/tests
+	$(PYTHON) -m tests.reference.peer.compare $(ARGS)
 
 lint: build/build.ninja .toolchain/lint/installed.yml
 	@PATH="$(TOOLS)/lint/bin:$$PATH" JOBS=$(JOBS) scripts/lint

@@ -19,7 +19,11 @@ dependencies:
   - fmt=12.1.0
   - xxhash=0.8.3
   - libpng=1.6.59
+  - libjpeg-turbo=3.2.0
   - zlib=1.3.2
+  - libcurl=8.23.0
+  - openssl=3.6.5
+  - gnuplot=6.0.5
   - gtest=1.17.0
   - gmock=1.17.0
   - benchmark=1.9.5

@@ -4,21 +4,22 @@
 
 #include "stages/lib/device.hpp"
 #include "stages/lib/diffusion/passes.hpp"
+#include "stages/lib/network/work.hpp"
 #include "stages/versions.hpp"
 
 namespace dgprobe {
 namespace {
 
-pipeline::Json around(const pipeline::Context& context, const std::function<void()>& work) {
+pipeline::Usage around(const pipeline::Context& context, const std::function<void()>& work) {
   prepare_device(context.device(), context.threads());
   passes() = {};
+  operations() = 0;
   try {
     work();
   } catch (const c10::Error& error) {
     throw std::runtime_error(error.what_without_backtrace());
   }
-  return {
-      {"forward", passes().forward}, {"tangent", passes().tangent}, {"adjoint", passes().adjoint}};
+  return {.forward = passes().forward, .tangent = passes().tangent, .adjoint = passes().adjoint, .operations = operations()};
 }
 
 }  // namespace

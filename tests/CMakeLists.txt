@@ -11,7 +11,7 @@ endfunction()
 
 find_package(benchmark CONFIG ${DGPROBE_COMPONENTS})
 if(benchmark_FOUND)
-  add_test_program(pass_benchmark SOURCES benchmarks/pass_benchmark.cpp
+  add_test_program(pass_benchmark SOURCES benchmarks/pass_benchmark.cpp ../pipeline/core/memory.cpp
                    LIBRARIES geometry benchmark::benchmark)
 endif()
 add_test_program(run_passes SOURCES reference/run_passes.cpp LIBRARIES geometry)
@@ -20,6 +20,10 @@ if(DGPROBE_LIBRARY_ONLY)
 endif()
 
 find_package(GTest CONFIG REQUIRED)
+
+add_test_program(stage_benchmark SOURCES benchmarks/stage_benchmark.cpp
+                 LIBRARIES geometry pipeline benchmark::benchmark)
+target_compile_definitions(stage_benchmark PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}")
 
 add_test_program(library_tests SOURCES library/*.cpp LIBRARIES geometry pipeline GTest::gmock_main)
 target_compile_definitions(library_tests PRIVATE DATA_FOLDER="${PROJECT_SOURCE_DIR}/data")

@@ -8,6 +8,7 @@
 #include "pipeline/cli/reference.hpp"
 #include "pipeline/cli/summary.hpp"
 #include "pipeline/core/error.hpp"
+#include "pipeline/core/memory.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -22,6 +23,7 @@ struct Arguments {
   std::string experiment;
   std::vector<std::string> only;
   std::vector<std::string> assignments;
+  std::string precision;
   std::string stage;
   bool json = false;
 };
@@ -48,6 +50,11 @@ void add_common_options(CLI::App& command, Arguments& arguments) {
   command.add_option("--device", run.device, "Where the network runs")
       ->check(CLI::IsMember({"cpu", "cuda"}))
       ->capture_default_str();
+  command.add_option("--memory", run.memory, "The workers' budget, as in 8G; by default 80% of what the machine or container has")
+      ->type_name("SIZE")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false));
+  command.add_option("--precision", arguments.precision, "bf16 makes sampled traces quicker, on a processor with AVX512-BF16")
+      ->check(CLI::IsMember({"fp32", "bf16"}));
   command.add_flag("--dry-run", run.dry_run, "Check everything and list what would run");
   command.add_flag("--json", arguments.json, "Print each node's state and cost as one JSON object");
 }
@@ -104,6 +111,7 @@ int run_command(int argc, char** argv) {
   const auto start = std::chrono::steady_clock::now();
   CLI::App app("Measures the local geometry that a diffusion model has learned.", "dgprobe");
   Arguments arguments;
+  arguments.run.memory = memory_limit() / 5 * 4;
   add_commands(app, arguments);
   try {
     app.parse(argc, argv);
@@ -118,6 +126,7 @@ int run_command(int argc, char** argv) {
     return 0;
   }
 
+  if (!arguments.precision.empty()) arguments.assignments.push_back("precision=" + arguments.precision);
   const fs::path library = fs::canonical(prefix / "share/dgprobe/experiments");
   arguments.run.worker = prefix / "libexec/dgprobe/dgprobe-worker";
   arguments.run.show_progress = true;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "pipeline/core/memory.hpp"
 #include "pipeline/run/progress.hpp"
 
 namespace dgprobe::pipeline {
@@ -59,9 +60,8 @@ Json to_json_summary(const RunReport& report) {
     const NodeResult& result = report.results[i];
     Json node{{"name", report.graph[i].name},
               {"state", name_of(result.state)},
-              {"seconds", result.seconds},
-              {"passes", {{"forward", 0}, {"tangent", 0}, {"adjoint", 0}}}};
-    node["passes"].update(result.passes);
+              {"seconds", result.spent.seconds}, {"peak_mib", result.spent.peak_memory / kMebibyte},
+ {"passes", {{"forward", result.spent.forward}, {"tangent", result.spent.tangent}, {"adjoint", result.spent.adjoint}}}};
     if (result.state == State::failed) node["error"] = result.error;
     summary["nodes"].push_back(std::move(node));
   }

@@ -21,19 +21,20 @@ class Preflight {
     for (const auto& [name, sources] : node.inputs) input_facts[name] = facts_[sources.front()];
     check_bounds(node);
 
-    Forecast forecast{.passes = node.stage->cost.passes};
+    Forecast forecast{.passes = node.stage->cost.passes, .needs = node.stage->needs};
     for (const std::string& factor : node.stage->cost.times) {
       forecast.passes *= node.params.at(factor).get<double>();
     }
     for (const Input& input : node.stage->inputs) {
       const Json& facts = input_facts[input.name];
       if (input.each) forecast.tasks = facts.at("items");
-      forecast.threads = std::max(forecast.threads, facts.value("threads", 1));
+      forecast.needs = facts.value("needs", forecast.needs);
     }
-    forecast.threads = std::min(forecast.threads, session_.options.cores);
+    
 
     Json facts = node.stage->inspects ? inspect(node, std::move(input_facts)) : Json::object();
     facts.emplace("items", forecast.tasks);
+ forecast.needs = facts.value("needs", forecast.needs);
     forecast.facts = facts_.emplace_back(std::move(facts));
     return forecast;
   }

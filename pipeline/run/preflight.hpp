@@ -10,8 +10,13 @@ namespace dgprobe::pipeline {
 struct Forecast {
   size_t tasks = 1;
   double passes = 0;  ///< For each task.
-  int threads = 1;
+  Needs needs{};
   Json facts{};
+
+  // What each task is granted.
+  int threads = 1;
+  int64_t batch = 1;
+  int64_t memory = 0;
 };
 
 /// The checks that need the input files. It adds their digests to the nodes' parameters, has the

@@ -6,9 +6,9 @@
 //
 // The worker answers with any number of {"progress": fraction}, and then one of
 //
-//   {"facts": {…}}     {"output", "seconds", "passes"}     {"error": text, "bad_input": bool}
+//   {"facts": {…}}     {"output": {…}}     {"error": text, "bad_input": bool}
 //
-// It has put the result in the store by then, so a finished task outlives the driver.
+// with the bytes that it keeps `resident`. It has put the result in the store by then, so a finished task outlives the driver.
 #pragma once
 
 #include <optional>

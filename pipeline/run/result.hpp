@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <string>
 
 #include "pipeline/store/store.hpp"
@@ -16,8 +15,7 @@ struct NodeResult {
   State state = State::waiting;
   Output output;
   std::string error;
-  double seconds = 0;
-  std::map<std::string, int64_t> passes;
+  Usage spent;  ///< In this run.
 
   [[nodiscard]] bool has_output() const { return state == State::cached || state == State::ran; }
 };

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <map>
 
+#include "pipeline/run/costs.hpp"
+#include "pipeline/run/resources.hpp"
 #include "pipeline/run/scheduler.hpp"
 
 namespace dgprobe::pipeline {
@@ -62,7 +64,8 @@ RunReport run_graph(Graph graph, Session& session) {
     check_writable("--store", options.store);
     check_writable("--out", options.out);
   }
-  const std::vector<Forecast> forecasts = preflight(graph, session);
+  std::vector<Forecast> forecasts = preflight(graph, session);
+  grant_resources(graph, forecasts, options);
   if (!options.dry_run) {
     session.store.create();
     for (const auto& [key, facts] : session.inspected)
@@ -76,6 +79,9 @@ RunReport run_graph(Graph graph, Session& session) {
     if (!session.digests.matches(to, copy.digest)) copy_atomically(copy.from, to);
     report.published.push_back(to);
   }
+  const std::string costs = cost_table(report);
+  if (!session.digests.matches(options.out / "costs.csv", digest_of(costs)))
+    write_atomically(options.out / "costs.csv", costs);
   session.digests.save();
   return report;
 }

@@ -20,13 +20,11 @@ using Clock = std::chrono::steady_clock;
 struct Slot {
   size_t node;
   size_t index;
-  std::optional<std::string> label;
 };
 
 /// A key to compute. Tasks that have the same key, such as those of two equal images, share one.
 struct Job {
   Digest key;
-  Json request;
   std::vector<Slot> slots;
   Clock::time_point start{};
   double fraction = 0;
@@ -36,7 +34,8 @@ struct Job {
 
 struct Pending {
   size_t inputs = 0;
-  size_t tasks = 0;
+  std::unique_ptr<Tasks> tasks;
+ size_t unfinished = 0;
   std::vector<size_t> users;
   /// The forecast work of the longest chain that starts here.
   double priority = 0;
@@ -51,7 +50,7 @@ class Scheduler {
         session_(session),
         results_(graph.size()),
         pending_(graph.size()),
-        free_cores_(session.options.cores) {
+        free_cores_(session.options.cores), free_memory_(session.options.memory) {
     for (size_t node = graph.size(); node-- > 0;) {
       pending_[node].priority += forecasts[node].passes;
       work_.waiting_passes += forecast_passes(node);
@@ -92,10 +91,10 @@ class Scheduler {
   void start(size_t node) {
     work_.waiting_passes -= forecast_passes(node);
     NodeResult& result = results_[node];
-    std::vector<Task> tasks;
+    Pending& pending = pending_[node];
     if (std::ranges::all_of(inputs_of(node), [&](size_t i) { return results_[i].has_output(); })) {
       try {
-        tasks = make_tasks(graph_, node, results_, session_);
+        pending.tasks = std::make_unique<Tasks>(graph_, node, results_, session_);
         result.state = State::cached;
       } catch (const std::runtime_error& error) {
         result.state = State::failed;
@@ -105,29 +104,29 @@ class Scheduler {
       result.state = session_.options.dry_run ? State::may_run : State::skipped;
     }
 
-    pending_[node].parts.resize(tasks.size());
-    pending_[node].tasks = tasks.size() + 1;
-    for (size_t i = 0; i < tasks.size(); ++i) {
-      const Slot slot{.node = node, .index = i, .label = tasks[i].label};
-      if (std::optional<Output> output = find_cached(tasks[i].key, session_)) {
+    pending.parts.resize(pending.tasks ? pending.tasks->size() : 0);
+    pending.unfinished = pending.parts.size() + 1;
+    for (size_t i = 0; i < pending.parts.size(); ++i) {
+      const Slot slot{.node = node, .index = i};
+      const Digest key = pending.tasks->key(i);
+      if (std::optional<Output> output = find_cached(key, session_)) {
         deliver(slot, std::move(*output));
       } else if (session_.options.dry_run) {
         result.state = State::would_run;
         count_down(node);
       } else {
-        enqueue(slot, std::move(tasks[i]));
+        enqueue(slot, key);
       }
     }
     count_down(node);
   }
 
-  void enqueue(const Slot& slot, Task task) {
-    const auto [entry, fresh] = job_of_key_.emplace(task.key, next_job_);
+  void enqueue(const Slot& slot, const Digest& key) {
+    const auto [entry, fresh] = job_of_key_.emplace(key, next_job_);
     Job& job = jobs_[entry->second];
     job.slots.push_back(slot);
     if (!fresh) return;
-    job.key = std::move(task.key);
-    job.request = std::move(task.request);
+    job.key = key;
     queue_.emplace(-pending_[slot.node].priority, next_job_++);
     work_.waiting_passes += forecasts_[slot.node].passes;
   }
@@ -137,19 +136,23 @@ class Scheduler {
       const size_t id = queue_.begin()->second;
       Job& job = jobs_.at(id);
       const Forecast& forecast = forecasts_[job.node()];
-      if (forecast.threads > free_cores_) return;
+      if (forecast.threads > free_cores_ || forecast.memory > free_memory_) return;
       queue_.erase(queue_.begin());
       running_.insert(id);
       free_cores_ -= forecast.threads;
+ free_memory_ -= forecast.memory;
       work_.waiting_passes -= forecast.passes;
 
       if (!session_.scratch) session_.scratch.emplace(session_.store.scratch());
-      job.request.update({{"key", job.key},
+      Json request = pending_[job.node()].tasks->request(job.slots.front().index);
+ if (forecast.batch < forecast.needs.batch) request["batch"] = forecast.batch;
+ request.update({{"key", job.key},
                           {"threads", forecast.threads},
                           {"store", session_.store.root().native()},
                           {"scratch", session_.scratch->path().native()}});
       job.start = Clock::now();
-      session_.workers.submit(id, job.request);
+      session_.workers.submit(id, request);
+ session_.workers.limit_idle_memory(free_memory_);
     }
   }
 
@@ -163,26 +166,28 @@ class Scheduler {
     job_of_key_.erase(job.key);
     running_.erase(reply.id);
     free_cores_ += forecasts_[job.node()].threads;
+ free_memory_ += forecasts_[job.node()].memory;
     if (message.contains("error")) {
       for (const Slot& slot : job.slots) fail(slot, message);
       return;
     }
 
-    const double seconds = message.at("seconds");
+    const Output output = message.at("output");
     work_.finished_passes += forecasts_[job.node()].passes;
-    work_.finished_core_seconds += seconds * forecasts_[job.node()].threads;
+    work_.finished_core_seconds += output.usage.core_seconds;
     NodeResult& result = results_[job.node()];
     if (result.state != State::failed) result.state = State::ran;
-    result.seconds += seconds;
-    for (const auto& [kind, count] : message.at("passes").items()) {
-      result.passes[kind] += count.get<int64_t>();
-    }
-    for (const Slot& slot : job.slots) deliver(slot, message.at("output"));
+    result.spent += output.usage;
+    for (const Slot& slot : job.slots) deliver(slot, output);
+  }
+
+  [[nodiscard]] const std::string* label_of(const Slot& slot) const {
+    return pending_[slot.node].tasks->label(slot.index);
   }
 
   void fail(const Slot& slot, const Json& message) {
-    const std::string error =
-        (slot.label ? *slot.label + ": " : "") + message.at("error").get<std::string>();
+    const std::string* label = label_of(slot);
+ const std::string error = (label != nullptr ? *label + ": " : "") + message.at("error").get<std::string>();
     if (message.at("bad_input") == true) {
       graph_[slot.node].where.fail(fmt::format("node '{}': {}", graph_[slot.node].name, error));
     }
@@ -193,9 +198,9 @@ class Scheduler {
   }
 
   void deliver(const Slot& slot, Output output) {
-    if (slot.label) {
-      for (Object& item : output.items) item.name = *slot.label;
-      for (Object& file : output.files) file.name = path_component(*slot.label) + "/" + file.name;
+    if (const std::string* label = label_of(slot)) {
+      for (Object& item : output.items) item.name = *label;
+      for (Object& file : output.files) file.name = path_component(*label) + "/" + file.name;
     }
     pending_[slot.node].parts[slot.index] = std::move(output);
     count_down(slot.node);
@@ -203,12 +208,13 @@ class Scheduler {
 
   void count_down(size_t node) {
     Pending& pending = pending_[node];
-    if (--pending.tasks > 0) return;
+    if (--pending.unfinished > 0) return;
     Output& output = results_[node].output;
     for (Output& part : std::exchange(pending.parts, {})) {
       std::ranges::move(part.items, std::back_inserter(output.items));
       std::ranges::move(part.files, std::back_inserter(output.files));
       output.text += part.text;
+ output.usage += part.usage;
     }
     ++finished_nodes_;
     for (const size_t user : pending.users) {
@@ -245,6 +251,7 @@ class Scheduler {
   std::set<std::pair<double, size_t>> queue_;
   std::set<size_t> running_;
   int free_cores_;
+  int64_t free_memory_;
   Workload work_;
 };
 

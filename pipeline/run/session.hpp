@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -16,6 +17,7 @@ struct RunOptions {
   fs::path store;
   fs::path out;
   int cores = 1;
+  int64_t memory = std::numeric_limits<int64_t>::max();  ///< Bytes, for all the workers together.
   std::string device = "cpu";
   bool dry_run = false;
   bool show_progress = false;

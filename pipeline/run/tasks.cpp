@@ -59,29 +59,24 @@ const std::vector<Object>* mapped_items(const Graph& graph, const Node& node,
 
 }  // namespace
 
-std::vector<Task> make_tasks(const Graph& graph, size_t node,
-                             const std::vector<NodeResult>& results, const Session& session) {
-  const Node& spec = graph[node];
-  const std::vector<Object>* mapped = mapped_items(graph, spec, results);
-  std::vector<Task> tasks(mapped != nullptr ? mapped->size() : 1);
-  for (size_t i = 0; i < tasks.size(); ++i) {
-    Task& task = tasks[i];
-    if (mapped != nullptr) task.label = (*mapped)[i].name;
-    task.request = session.task_for(spec);
-    Json& inputs = task.request["inputs"] = Json::object();
-    for (const Input& input : spec.stage->inputs) {
-      std::vector<Source> sources;
-      for (const size_t source : spec.inputs.at(input.name)) {
-        const std::span items(results[source].output.items);
-        sources.push_back(
-            {.node = &graph[source], .items = input.each ? items.subspan(i, 1) : items});
-      }
-      inputs[input.name] = describe_input(input, std::move(sources), session.store);
+Tasks::Tasks(const Graph& graph, size_t node, const std::vector<NodeResult>& results, const Session& session)
+    : graph_(graph), node_(graph[node]), results_(results), session_(session), mapped_(mapped_items(graph, node_, results)) {}
+
+Json Tasks::request(size_t i) const {
+  Json task = session_.task_for(node_);
+  Json& inputs = task["inputs"] = Json::object();
+  for (const Input& input : node_.stage->inputs) {
+    std::vector<Source> sources;
+    for (const size_t source : node_.inputs.at(input.name)) {
+      const std::span items(results_[source].output.items);
+      sources.push_back({.node = &graph_[source], .items = input.each ? items.subspan(i, 1) : items});
     }
-    task.key = key_of(*spec.stage, task.request);
+    inputs[input.name] = describe_input(input, std::move(sources), session_.store);
   }
-  return tasks;
+  return task;
 }
+
+Digest Tasks::key(size_t i) const { return key_of(*node_.stage, request(i)); }
 
 std::optional<Output> find_cached(const Digest& key, Session& session) {
   const std::optional<Json> record = session.store.find_record(key);

@@ -9,16 +9,27 @@
 
 namespace dgprobe::pipeline {
 
-/// The unit of work and of caching: a whole node, or one item of a stage with an `each` input.
-struct Task {
-  std::optional<std::string> label;  ///< The item's, in the second case.
-  Digest key;
-  Json request;
-};
+/// The units of work and of caching of a node whose inputs all have their output: the whole node,
+/// or each item if its stage has an `each` input. A request is made when it is asked for, so that
+/// a large data set does not keep them all in memory.
+class Tasks {
+ public:
+  /// Throws if the inputs' items do not line up.
+  Tasks(const Graph& graph, size_t node, const std::vector<NodeResult>& results, const Session& session);
 
-/// The tasks of a node whose inputs all have their output. Throws if their items do not line up.
-std::vector<Task> make_tasks(const Graph& graph, size_t node,
-                             const std::vector<NodeResult>& results, const Session& session);
+  [[nodiscard]] size_t size() const { return mapped_ != nullptr ? mapped_->size() : 1; }
+  /// The item's, or null if the task is the whole node.
+  [[nodiscard]] const std::string* label(size_t i) const { return mapped_ != nullptr ? &(*mapped_)[i].name : nullptr; }
+  [[nodiscard]] Json request(size_t i) const;
+  [[nodiscard]] Digest key(size_t i) const;
+
+ private:
+  const Graph& graph_;
+  const Node& node_;
+  const std::vector<NodeResult>& results_;
+  const Session& session_;
+  const std::vector<Object>* mapped_;
+};
 
 /// The stored output for `key`, if every object of it is there and undamaged.
 std::optional<Output> find_cached(const Digest& key, Session& session);

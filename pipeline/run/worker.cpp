@@ -2,11 +2,12 @@
 
 #include <fmt/chrono.h>
 #include <fmt/ranges.h>
-#include <sys/resource.h>
+
 
 #include <algorithm>
 #include <chrono>
 
+#include "pipeline/core/memory.hpp"
 #include "pipeline/run/build_id.hpp"
 #include "pipeline/run/protocol.hpp"
 #include "pipeline/stage/manifest.hpp"
@@ -94,36 +95,39 @@ Json run(const Json& task, const Runtime& runtime, const Channel& driver) {
     last = Clock::now();
     driver.send({{"progress", fraction}});
   });
-  const Json passes = runtime.around(context, [&] { stage.run(context); });
+  Usage usage = runtime.around(context, [&] { stage.run(context); });
   check_files_are_unchanged(stage, task.at("params"));
 
   const Store store(task.at("store").get<std::string>());
-  const Json output = keep(context.finish(), store);
-  const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
+  Output output = keep(context.finish(), store);
+  usage.tasks = 1;
+  usage.seconds = std::chrono::duration<double>(Clock::now() - start).count();
+  usage.core_seconds = usage.seconds * context.threads();
+  usage.peak_memory = peak_memory();
+  output.usage = usage;
+
   Json provenance = keyed_fields(stage.declaration, task);
   provenance.update({{"finished", fmt::format("{:%FT%TZ}", std::chrono::floor<std::chrono::seconds>(
                                                                std::chrono::system_clock::now()))},
-                     {"seconds", seconds},
                      {"threads", task.at("threads")},
-                     {"worker_peak_kib", usage.ru_maxrss},
-                     {"passes", passes},
                      {"versions", runtime.versions()}});
   store.add_record(task.at("key"), output, provenance);
-  return {{"output", output}, {"seconds", seconds}, {"passes", passes}};
+  return {{"output", output}};
 }
 
 void serve(const Runtime& runtime) {
   Channel driver(kWorkerSocket);
   while (const std::optional<Json> task = driver.receive()) {
+    Json reply;
     try {
-      driver.send(task->contains("facts") ? inspect(*task, runtime) : run(*task, runtime, driver));
+      reply = task->contains("facts") ? inspect(*task, runtime) : run(*task, runtime, driver);
     } catch (const InputError& error) {
-      driver.send({{"error", error.what()}, {"bad_input", true}});
+      reply = {{"error", error.what()}, {"bad_input", true}};
     } catch (const std::exception& error) {
-      driver.send({{"error", error.what()}, {"bad_input", false}});
+      reply = {{"error", error.what()}, {"bad_input", false}};
     }
+    reply["resident"] = release_memory();
+    driver.send(reply);
   }
 }
 

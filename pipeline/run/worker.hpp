@@ -5,6 +5,7 @@
 #include <string>
 
 #include "pipeline/stage/context.hpp"
+#include "pipeline/store/usage.hpp"
 
 namespace dgprobe::pipeline {
 
@@ -15,8 +16,8 @@ struct Runtime {
   /// The file with `main`, relative to the source root. It and what it includes from its own
   /// folder are part of every code digest. That folder is checked for sources that none covers.
   const char* source;
-  /// Sets the process up for a task, calls `work`, and returns the network passes that it made.
-  Json (*around)(const Context&, const std::function<void()>& work);
+  /// Sets the process up for a task, calls `work`, and returns its passes and operations.
+  Usage (*around)(const Context&, const std::function<void()>& work);
 };
 
 /// The `main` of a worker. With `--manifest SOURCE_ROOT FILE` it writes the manifest of the stages

@@ -63,6 +63,7 @@ struct WorkerPool::Worker {
   Channel channel;
   bool busy = false;
   size_t task = 0;
+  int64_t resident = 0;
 };
 
 WorkerPool::WorkerPool(fs::path program) : program_(std::move(program)) {}
@@ -91,10 +92,23 @@ void WorkerPool::submit(size_t id, const Json& task) {
   (*idle)->channel.send(task);
 }
 
+void WorkerPool::limit_idle_memory(int64_t bytes) {
+  std::erase_if(workers_, [&](const std::unique_ptr<Worker>& worker) {
+    if (worker->busy) return false;
+    if (worker->resident > bytes) {
+      std::ignore = worker->end();
+      return true;
+    }
+    bytes -= worker->resident;
+    return false;
+  });
+}
+
 WorkerPool::Reply WorkerPool::receive(size_t index) {
   Worker& worker = *workers_[index];
   if (std::optional<Json> message = worker.channel.receive()) {
     worker.busy = message->contains("progress");
+ worker.resident = message->value("resident", worker.resident);
     return {.id = worker.task, .message = std::move(*message)};
   }
   Reply reply{.id = worker.task,

@@ -36,6 +36,9 @@ class WorkerPool {
 
   /// Gives `task` to an idle worker, or to a new one. Its replies carry `id`.
   void submit(size_t id, const Json& task);
+  /// Ends idle workers until the rest of them hold no more than this.
+  void limit_idle_memory(int64_t bytes);
+
   /// The next reply, if one comes in time. Throws Interrupted on SIGINT or SIGTERM.
   std::optional<Reply> wait(std::chrono::milliseconds timeout);
 

@@ -127,8 +127,8 @@ void Experiment::set(const std::string& name, Value value) {
   value.name_where = value.where;
   const size_t dot = name.find('.');
   if (dot == std::string::npos) {
-    // Every experiment has a seed, whether or not it names one.
-    if (!params.contains(name) && name != "seed") {
+    // Every experiment has these two, whether or not it names them.
+    if (!params.contains(name) && name != "seed" && name != "precision") {
       value.fail(unknown_name("parameter", name, names_in(params)));
     }
     value.name = name;

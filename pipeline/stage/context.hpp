@@ -46,6 +46,8 @@ class Context {
   [[nodiscard]] std::string stage() const { return task_.at("stage"); }
   [[nodiscard]] std::string device() const { return task_.at("device"); }
   [[nodiscard]] int threads() const { return task_.at("threads"); }
+  /// The most items that fit in memory at once, or 0 if that is as many as the task would take.
+  [[nodiscard]] int64_t batch() const { return task_.value("batch", 0); }
 
   [[nodiscard]] const Json& param(const std::string& name) const;
   [[nodiscard]] int64_t integer(const std::string& name) const { return param(name); }

@@ -21,6 +21,7 @@ void for_each_field(Stage& stage, const Visit& visit) {
   visit("writes", stage.writes);
   visit("quantities", stage.quantities);
   visit("cost", stage.cost);
+  visit("needs", stage.needs);
   visit("inspects", stage.inspects);
   visit("source", stage.source);
   visit("code", stage.code);

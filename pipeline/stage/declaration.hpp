@@ -52,6 +52,21 @@ struct Input {
 struct Cost {
   double passes = 1;
   std::vector<std::string> times{};
+  };
+
+/// What a task should be given. A stage declares its own, and the fact `needs` of the node or of one
+/// of its inputs replaces them. None has any effect on results, beyond their rounding.
+struct Needs {
+  int64_t threads = 1;
+  /// It gets up to this many where cores would otherwise be idle.
+  int64_t most_threads = 1;
+  /// Bytes, beside those for each item of a batch.
+  int64_t memory = 256 << 20;
+  int64_t memory_per_item = 0;
+  /// The most items that it would take at once, if there is room.
+  int64_t batch = 1;
+
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Needs, threads, most_threads, memory, memory_per_item, batch)
 };
 
 struct Declaration {
@@ -63,6 +78,7 @@ struct Declaration {
   std::string writes{};
   std::vector<std::string> quantities{};
   Cost cost{};
+  Needs needs{};
 
   // Filled in by the registry and the build.
   bool inspects = false;

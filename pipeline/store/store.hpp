@@ -18,6 +18,7 @@
 
 #include "pipeline/core/digest.hpp"
 #include "pipeline/core/json.hpp"
+#include "pipeline/store/usage.hpp"
 
 namespace dgprobe::pipeline {
 
@@ -31,6 +32,7 @@ struct Output {
   std::vector<Object> items;
   std::vector<Object> files;
   std::string text;
+  Usage usage{};
 };
 
 void to_json(Json& json, const Output& output);

@@ -8,9 +8,6 @@ namespace dgprobe {
 
 inline Input manifold_input() { return {.name = "manifold", .accepts = "manifold"}; }
 
-/// Google's: T = 1000, and β from 10⁻⁴ to 0.02.
-inline Schedule ddpm_schedule() { return Schedule::linear(1000, 1e-4, 0.02); }
-
 /// A manifold is stored as the model that its ideal denoiser would be, whether or not it has one.
 inline ModelFile to_model_file(const std::string& spec, const Manifold& manifold) {
   return {.architecture = "ideal",

@@ -28,11 +28,10 @@ struct ModelFile {
 /// What a stage that gives a model says when it is inspected. A model is `conditioned` if its
 /// network depends on the point that is probed.
 inline pipeline::Json model_facts(int64_t timesteps, const std::vector<int64_t>& shape,
-                                  bool conditioned = false, int64_t threads = 1) {
+                                  bool conditioned = false) {
   return {{"timesteps", timesteps},
           {"shape", shape},
-          {"conditioned", conditioned},
-          {"threads", threads}};
+          {"conditioned", conditioned}};
 }
 
 }  // namespace dgprobe

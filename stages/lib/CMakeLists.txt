@@ -43,6 +43,5 @@ foreach(isa avx2 avx512 avx512_bf16)
 endforeach()
 
 target_sources(geometry PRIVATE ${sources})
-file(GLOB vectorised CONFIGURE_DEPENDS network/kernels/cpu_*.cpp)
-set_source_files_properties(${vectorised} PROPERTIES
+set_source_files_properties(network/kernels/cpu_sweeps.cpp PROPERTIES
   COMPILE_OPTIONS "-O3;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)

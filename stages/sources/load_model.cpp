@@ -4,43 +4,22 @@
 #include <numeric>
 
 #include "stages/common/declare.hpp"
-#include "stages/common/model_file.hpp"
+#include "stages/common/unet_file.hpp"
 #include "stages/lib/diffusion/checkpoint.hpp"
 #include "stages/lib/diffusion/torchscript.hpp"
-#include "stages/lib/diffusion/unet.hpp"
 #include "stages/lib/formats/points.hpp"
 
 namespace dgprobe {
 namespace {
 
-/// Up to CIFAR-10's size, one thread for each task is the most efficient use of the cores. Larger
-/// models share them, so that fewer copies are in memory.
-constexpr int64_t kActivationsPerThread = 1 << 17;
 /// A module's layers are not known, so it is taken to be as wide as Google's.
 constexpr int64_t kActivationsPerValue = 42;
 constexpr int64_t kMostValues = 1 << 24;
 
-struct Loaded {
-  ModelFile file;
-  int64_t activations = 0;
-};
-
-Loaded from_diffusers(const Context& context) {
+SizedModel from_diffusers(const Context& context) {
   const Checkpoint checkpoint = Checkpoint::read(context.path("source"));
-  const UNetConfig config = UNetConfig::parse(checkpoint.unet_config);
-  Weights weights(checkpoint.weights);
-  unet_network(config, weights);  // checks each weight's name and shape
-
-  // Without its metadata and layout, so that saving a checkpoint again reruns nothing after this.
-  Json options = Json::parse(checkpoint.unet_config);
-  std::erase_if(options.get_ref<Json::object_t&>(),
-                [](const auto& entry) { return entry.first.starts_with('_'); });
-  return {.file = {.architecture = "unet",
-                   .config = pipeline::to_line(options),
-                   .shape = {config.channels, config.height, config.width},
-                   .scheduler = SchedulerConfig::parse(checkpoint.scheduler_config),
-                   .weights = checkpoint.weights},
-          .activations = config.activation_size()};
+  return unet_model(checkpoint.unet_config, Weights(checkpoint.weights),
+                    SchedulerConfig::parse(checkpoint.scheduler_config));
 }
 
 /// A module does not say what it takes, so this tries the shapes that it may be.
@@ -79,30 +58,27 @@ std::vector<int64_t> working_shape(const Context& context, const std::string& sc
                    "'model.shape=[…]'.)");
 }
 
-Loaded from_torchscript(const Context& context) {
+SizedModel from_torchscript(const Context& context) {
   const std::string script = pipeline::read_file(context.path("source") / "model.pt");
   const SchedulerConfig scheduler =
       SchedulerConfig::parse(Checkpoint::read_scheduler_config(context.path("source")));
   const std::vector<int64_t> shape = working_shape(context, script);
+  const int64_t dimension = c10::multiply_integers(shape);
   return {.file = {.architecture = "torchscript",
                    .config = "",
                    .shape = shape,
                    .scheduler = scheduler,
                    .weights = {},
                    .script = script},
-          .activations = kActivationsPerValue * c10::multiply_integers(shape)};
+          .needs = model_needs(torchscript_traits(shape, at::kCPU), std::ssize(script), kActivationsPerValue * dimension, dimension)};
 }
 
-Loaded load(const Context& context) {
+SizedModel load(const Context& context) {
   return Checkpoint::is_torchscript(context.path("source")) ? from_torchscript(context)
                                                             : from_diffusers(context);
 }
 
-Json inspect(const Context& context) {
-  const auto [file, activations] = load(context);
-  return model_facts(file.scheduler.schedule.steps(), file.shape, false,
-                     std::max<int64_t>(1, activations / kActivationsPerThread));
-}
+Json inspect(const Context& context) { return load(context).facts(); }
 
 void run(Context& context) { load(context).file.write(context.output()); }
 

@@ -1,64 +1,134 @@
-// Times the three kinds of network pass on a diffusers checkpoint.
+// Times the three kinds of network pass, on one core and on all.
 //
-//   pass_benchmark [Google Benchmark's options] CHECKPOINT DEVICE THREADS BATCH...
+//   pass_benchmark [Google Benchmark's options] DEVICE MODEL:BATCH,BATCH… …
+//
+// A model is a diffusers checkpoint, a UNet's config.json for seeded weights, or `cloud` for Luo and
+// Hu's on 128 points.
 
-#include <benchmark/benchmark.h>
 #include <fmt/format.h>
 
+#include <ranges>
 #include <span>
 
+#include "pipeline/core/memory.hpp"
 #include "stages/lib/device.hpp"
 #include "stages/lib/diffusion/checkpoint.hpp"
-#include "stages/lib/diffusion/scheduler_config.hpp"
+#include "stages/lib/diffusion/luo_hu.hpp"
+#include "stages/lib/diffusion/denoiser.hpp"
 #include "stages/lib/diffusion/unet.hpp"
+#include "stages/lib/formats/binary_file.hpp"
+#include "stages/lib/network/kernels/winograd.hpp"
+#include "stages/lib/network/work.hpp"
+#include "tests/benchmarks/support.hpp"
 
 namespace dgprobe {
 namespace {
 
 constexpr int64_t kTimestep = 30;
+constexpr int64_t kCloudPoints = 128;
 
-void add(const std::string& kind, const Tensor& vectors,
-         const std::function<Tensor(const Tensor&)>& pass) {
-  benchmark::RegisterBenchmark(fmt::format("{}/{}", kind, vectors.size(0)),
-                               [=](benchmark::State& state) {
-                                 // The first pass packs the weights, and the second grows the heap
-                                 // around them.
-                                 for (int warm_up = 0; warm_up < 2; ++warm_up) pass(vectors);
-                                 while (state.KeepRunning())
-                                   benchmark::DoNotOptimize(pass(vectors));
-                                 state.SetItemsProcessed(state.iterations() * vectors.size(0));
-                               })
-      ->UseRealTime()
-      ->Unit(benchmark::kMillisecond);
+struct Subject {
+  Subject(std::shared_ptr<const Network> network, int64_t dimension)
+      : denoiser(std::move(network), ddpm_schedule(), {}),
+        jacobian(denoiser, Random(0).normal(1, dimension), kTimestep) {}
+
+  Denoiser denoiser;
+  Linearization jacobian;
+};
+
+/// Fixed weights, as a checkpoint would hold them, for the architecture that `build` describes.
+template <class Build>
+Weights seeded(const Build& build, at::Device device) {
+  Weights fresh(Random(0));
+  build(fresh);
+  NamedTensors tensors = fresh.tensors();
+  for (Tensor& tensor : std::views::values(tensors)) tensor = tensor.detach();
+  return Weights(tensors, device);
 }
 
-void run(std::span<char*> arguments) {
-  const Checkpoint checkpoint = Checkpoint::read(arguments[1]);
-  const UNetConfig config = UNetConfig::parse(checkpoint.unet_config);
-  Weights weights(checkpoint.weights, prepare_device(arguments[2], std::stoi(arguments[3])));
-  const Denoiser denoiser(unet_network(config, weights),
-                          SchedulerConfig::parse(checkpoint.scheduler_config).schedule, {});
-
-  Random random(0);
-  const int64_t dimension = config.channels * config.height * config.width;
-  const Linearization jacobian = denoiser.linearize(random.normal(1, dimension), kTimestep);
-  for (const char* batch : arguments.subspan(4)) {
-    const Tensor vectors = random.normal(std::stoi(batch), dimension);
-    add("forward", vectors, [&](const Tensor& x) { return denoiser.noise(x, kTimestep); });
-    add("tangent", vectors, [&](const Tensor& v) { return jacobian.apply(v); });
-    add("adjoint", vectors, [&](const Tensor& u) { return jacobian.apply_transposed(u); });
+std::unique_ptr<Subject> load(const std::string& model, at::Device device) {
+  if (model == "cloud") {
+    Weights weights = seeded([](Weights& fresh) { LuoHu(fresh, ddpm_schedule()); }, device);
+    return std::make_unique<Subject>(
+        LuoHu(weights, ddpm_schedule()).given(Random(1).normal(kCloudPoints, 3)), 3 * kCloudPoints);
   }
-  benchmark::RunSpecifiedBenchmarks();
+  const auto unet = [](const UNetConfig& config, Weights weights) {
+    auto network = unet_network(config, weights);
+    weights = Weights(NamedTensors());
+    return std::make_unique<Subject>(network, config.channels * config.height * config.width);
+  };
+  if (model.ends_with(".json")) {
+    BinaryFile file(model);
+    const UNetConfig config = UNetConfig::parse(file.text(0, file.size()));
+    return unet(config, seeded([&](Weights& fresh) { unet_graph(config, fresh); }, device));
+  }
+  Checkpoint checkpoint = Checkpoint::read(model);
+  return unet(UNetConfig::parse(checkpoint.unet_config), Weights(std::move(checkpoint.weights), device));
+}
+
+/// Only one is in memory at a time.
+const Subject& subject_for(const std::string& model, at::Device device) {
+  static std::string loaded;
+  static std::unique_ptr<Subject> subject;
+  if (std::exchange(loaded, model) != model) {
+    subject.reset();
+    subject = load(model, device);
+  }
+  return *subject;
+}
+
+Tensor run_pass(const Subject& subject, const std::string& kind, const Tensor& rows) {
+  if (kind == "forward") return subject.denoiser.noise(rows, kTimestep);
+  if (kind == "adjoint") return subject.jacobian.apply_transposed(rows);
+  const auto rounded = kind == "tangent_bf16" ? std::make_unique<Bf16Products>() : nullptr;
+  return subject.jacobian.apply(rows);
+}
+
+void measure(benchmark::State& state, const std::string& device, const std::string& model,
+             const std::string& kind) try {
+  const int64_t batch = state.range(0);
+  const auto threads = static_cast<int>(state.range(1));
+  const Subject& subject = subject_for(model, prepare_device(device, threads));
+  const Tensor rows = Random(2).normal(batch, subject.jacobian.dimension());
+  // The first pass lays the weights out, and the second grows the heap around them.
+  run_pass(subject, kind, rows);
+  pipeline::release_memory();
+  run_pass(subject, kind, rows);
+  operations() = 0;
+  const double seconds = seconds_of([&] {
+    while (state.KeepRunning()) benchmark::DoNotOptimize(run_pass(subject, kind, rows));
+  });
+  const auto iterations = static_cast<double>(state.iterations());
+  set_counters(state, threads, seconds / iterations, batch, operations() / iterations, pipeline::peak_memory());
+} catch (const std::invalid_argument& error) {
+  state.SkipWithMessage(error.what());
+}
+
+void add_cases(const std::string& device, const std::string& argument) {
+  const std::string model = argument.substr(0, argument.rfind(':'));
+  for (const char* kind : {"forward", "tangent", "adjoint", "tangent_bf16"}) {
+    auto* cases = benchmark::RegisterBenchmark(
+        fmt::format("{}/{}", std::filesystem::path(model).stem().string(), kind), measure, device, model, kind);
+    cases->ArgNames({"batch", "cores"})->UseRealTime()->Unit(benchmark::kMillisecond);
+    for (const auto batch : std::views::split(argument.substr(model.size() + 1), ',')) {
+      for (const int cores : core_counts()) cases->Args({std::stoi(std::string(batch.begin(), batch.end())), cores});
+    }
+  }
 }
 
 }  // namespace
 }  // namespace dgprobe
 
 int main(int argc, char** argv) try {
+  using namespace dgprobe;
   benchmark::Initialize(&argc, argv);
-  if (argc < 5)
-    throw std::invalid_argument("usage: pass_benchmark CHECKPOINT DEVICE THREADS BATCH...");
-  dgprobe::run({argv, static_cast<size_t>(argc)});
+  if (argc < 3) throw std::invalid_argument("usage: pass_benchmark DEVICE MODEL:BATCH,BATCH… …");
+  const std::span arguments(argv, static_cast<size_t>(argc));
+  prepare_device(arguments[1], 1);
+  for (const int cores : core_counts())
+    benchmark::AddCustomContext(fmt::format("peak GFLOP/s on {}", cores), fmt::format("{:.0f}", peak_rate(cores) / 1e9));
+  for (const char* argument : arguments.subspan(2)) add_cases(arguments[1], argument);
+  benchmark::RunSpecifiedBenchmarks();
   return 0;
 } catch (const std::exception& error) {
   std::ignore = std::fprintf(stderr, "%s\n", error.what());

@@ -52,7 +52,7 @@ TEST_F(Runs, ALongerGridRunsItsNewPointAndWhatGathersIt) {
 
 TEST_F(Runs, ALargerDataSetComputesOnlyItsNewItems) {
   run(kChain);
-  EXPECT_EQ(run(kChain, {"values=[30, 20, 10, 30]"}).results[1].passes.at("forward"), 1);
+  EXPECT_EQ(run(kChain, {"values=[30, 20, 10, 30]"}).results[1].spent.forward, 1);
   EXPECT_EQ(total(), "63");
 }
 

@@ -1,32 +1,16 @@
 """UNet2DModel checkpoints with seeded weights, saved by diffusers."""
 
+import json
 from pathlib import Path
 from typing import Any
 
 import torch
 from diffusers import DDPMPipeline, DDPMScheduler, UNet2DModel
 
-BUNDLED = Path(__file__).parents[2] / "data" / "fashion-ddpm"
-
-
-def google(size: int, channels: list[int], attention_level: int) -> dict[str, Any]:
-    kinds = ["Attn" if level == attention_level else "" for level in range(len(channels))]
-    return {
-        "sample_size": size,
-        "block_out_channels": channels,
-        "down_block_types": [kind + "DownBlock2D" for kind in kinds],
-        "up_block_types": [kind + "UpBlock2D" for kind in reversed(kinds)],
-        "attention_head_dim": None,
-        "downsample_padding": 0,
-        "flip_sin_to_cos": False,
-        "freq_shift": 1,
-        "norm_eps": 1e-6,
-    }
-
-
+DATA = Path(__file__).parents[2] / "data"
+BUNDLED = DATA / "fashion-ddpm"
 ARCHITECTURES = {
-    "cifar10": google(32, [128, 256, 256, 256], 1),
-    "celebahq": google(256, [128, 128, 256, 256, 512, 512], 4),
+    path.stem: json.loads(path.read_text()) for path in (DATA / "architectures").glob("*.json")
 }
 
 

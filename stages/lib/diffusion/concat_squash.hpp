@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "stages/lib/network/kernels/cpu_sweeps.hpp"
 #include "stages/lib/network/layer_graph.hpp"
 #include "stages/lib/network/layers/pointwise.hpp"
 #include "stages/lib/network/weights.hpp"
@@ -14,6 +15,6 @@ namespace dgprobe {
 /// are followed by the activation.
 LayerGraph::Value add_concat_squash(LayerGraph& graph, LayerGraph::Value x, Weights& weights,
                                     const std::vector<int64_t>& widths, int64_t context_width,
-                                    Activation::Kind activation);
+                                    Nonlinearity activation);
 
 }  // namespace dgprobe

@@ -24,7 +24,8 @@ Tensor Denoiser::to_noise(const Tensor& output, const Tensor& input, int64_t t) 
 template <class Pass>
 Tensor Denoiser::in_batches(const Tensor& rows, int64_t& count, const Pass& pass) const {
   std::vector<Tensor> results;
-  for (const Tensor& batch : rows.split(network_->traits.batch)) {
+  const int64_t best = network_->traits.batch;
+  for (const Tensor& batch : rows.split(options_.batch > 0 ? std::min(options_.batch, best) : best)) {
     count += batch.size(0);
     results.push_back(pass(batch.to(network_->traits.device, at::kFloat)).cpu());
   }

@@ -23,6 +23,8 @@ class Denoiser {
     Prediction prediction = Prediction::noise;
     /// w in (1 + w)·ε: classifier-free guidance whose unconditional branch is zero.
     double guidance = 0;
+    /// If not 0, the most points in a pass, where memory allows fewer than the network would take.
+    int64_t batch = 0;
   };
 
   Denoiser(std::shared_ptr<const Network> network, Schedule schedule, Options options)

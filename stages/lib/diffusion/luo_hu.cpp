@@ -2,6 +2,8 @@
 
 #include "stages/lib/diffusion/concat_squash.hpp"
 #include "stages/lib/network/graph_network.hpp"
+#include "stages/lib/network/kernels/channel_map.hpp"
+#include "stages/lib/network/kernels/parallel.hpp"
 #include "stages/lib/network/kernels/product.hpp"
 #include "stages/lib/network/layers/rearrange.hpp"
 
@@ -19,10 +21,25 @@ Tensor context_of(const Tensor& beta, const Tensor& z) {
 
 }  // namespace
 
-Tensor LuoHu::NormedLinear::operator()(const Tensor& x, bool training) const {
-  return at::batch_norm(apply_affine(x, linear.weight, linear.bias), norm.weight, norm.bias, mean,
-                        variance, training, /*momentum=*/0.1, /*eps=*/1e-5,
-                        /*cudnn_enabled=*/false);
+Tensor LuoHu::NormedLinear::operator()(const Tensor& x, bool training, bool rectify) const {
+  constexpr double kMomentum = 0.1;
+  constexpr double kEpsilon = 1e-5;
+  const Tensor h = apply_affine(x, linear.weight, linear.bias);
+  if (!training || !h.is_cpu() || !RepeatableTraining::is_active()) {
+    const Tensor y = at::batch_norm(h, norm.weight, norm.bias, mean, variance, training, kMomentum,
+                                    kEpsilon, /*cudnn_enabled=*/false);
+    return rectify ? y.relu() : y;
+  }
+  // Over a batch that is seen as one item, each channel is a group.
+  Tensors saved;
+  const Tensor y = channel_map(
+      h.unsqueeze(0), norm.weight, norm.bias,
+      {.groups = h.size(1), .epsilon = kEpsilon, .activation = {.leak = rectify ? 0.0F : 1.0F}}, &saved);
+  const auto count = static_cast<double>(h.size(0));
+  const Tensor moments = saved[1][0];
+  mean.lerp_(moments[0], kMomentum);
+  variance.lerp_((moments[1].pow(-2) - kEpsilon).clamp_min(0) * (count / (count - 1)), kMomentum);
+  return y.squeeze(0);
 }
 
 std::vector<LuoHu::NormedLinear> LuoHu::stack(Weights& weights, const std::string& name,
@@ -50,21 +67,20 @@ LuoHu::LuoHu(Weights& weights, const Schedule& schedule)
   const LayerGraph::Value x = graph.add<Rearrange>({LayerGraph::kInput}, cloud);
   const LayerGraph::Value change =
       add_concat_squash(graph, x, weights, {3, 128, 256, 512, 256, 128, 3}, 3 + kLatent,
-                        Activation::Kind::leaky_relu);
+                        {.leak = 0.01F});
   graph.add<Rearrange>({graph.add<Sum>({x, change})}, Rearrange::inverse(cloud));
 }
 
 Tensor LuoHu::encode(const Tensor& clouds, bool training) const {
   Tensor h = clouds.to(device_).flatten(0, 1);
-  for (const NormedLinear& layer : pointwise_) {
-    h = layer(h, training);
-    if (&layer != &pointwise_.back()) h.relu_();
-  }
+  for (const NormedLinear& layer : pointwise_) h = layer(h, training, &layer != &pointwise_.back());
+  h = h.view({clouds.size(0), clouds.size(1), -1});
   // As pooling over a channels-last image, which LibTorch vectorises; `max` over an axis it does
   // not.
-  const Tensor image = h.view({clouds.size(0), 1, clouds.size(1), -1}).permute({0, 3, 1, 2});
-  h = at::max_pool2d(image, {1, clouds.size(1)}).flatten(1);
-  for (const NormedLinear& layer : head_) h = layer(h, training).relu();
+  const Tensor image = h.detach().unsqueeze(1).permute({0, 3, 1, 2});
+  const Tensor largest = std::get<1>(at::max_pool2d_with_indices(image, {1, clouds.size(1)}));
+  h = h.gather(1, largest.flatten(1).unsqueeze(1)).squeeze(1);
+  for (const NormedLinear& layer : head_) h = layer(h, training, true);
   return apply_affine(h, latent_.weight, latent_.bias);
 }
 

@@ -30,7 +30,7 @@ class LuoHu {
     Tensor mean;
     Tensor variance;
 
-    [[nodiscard]] Tensor operator()(const Tensor& x, bool training) const;
+    [[nodiscard]] Tensor operator()(const Tensor& x, bool training, bool rectify) const;
   };
 
   static std::vector<NormedLinear> stack(Weights& weights, const std::string& name,

@@ -36,7 +36,7 @@ Mlp::Mlp(const Options& options, Weights& weights, const Schedule& schedule)
   std::vector<int64_t> widths{options.dimension + (2 * options.frequencies)};
   widths.insert(widths.end(), options.hidden.begin(), options.hidden.end());
   widths.push_back(options.dimension);
-  x = add_concat_squash(*graph_, x, weights, widths, 3 + options.classes, Activation::Kind::silu);
+  x = add_concat_squash(*graph_, x, weights, widths, 3 + options.classes, {.silu = true});
   graph_->add<Rearrange>({x}, Rearrange::inverse(cloud));
 }
 

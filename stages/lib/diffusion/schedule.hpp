@@ -29,4 +29,7 @@ class Schedule {
   std::vector<double> log_alpha_bars_;  ///< From t = −1.
 };
 
+/// Google's: T = 1000, and β from 10⁻⁴ to 0.02.
+inline Schedule ddpm_schedule() { return Schedule::linear(1000, 1e-4, 0.02); }
+
 }  // namespace dgprobe

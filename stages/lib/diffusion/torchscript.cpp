@@ -14,6 +14,8 @@ namespace dgprobe {
 namespace {
 
 constexpr int64_t kBatchValues = 1 << 14;
+/// A module's layers are not known. This is about what autograd keeps for Google's UNets.
+constexpr int64_t kBytesPerValue = 30'000;
 
 torch::jit::Module load(const std::string& archive, at::Device device) try {
   std::istringstream stream(archive);
@@ -68,10 +70,14 @@ std::shared_ptr<const Network> torchscript_network(const std::string& archive,
     }
     return output.toTensor().flatten(1).to(at::kFloat);
   };
-  return std::make_shared<AutogradNetwork>(
-      forward, Network::Traits{.device = device,
-                               .batch = std::clamp<int64_t>(
-                                   kBatchValues / c10::multiply_integers(shape), 1, 32)});
+  return std::make_shared<AutogradNetwork>(forward, torchscript_traits(shape, device));
+}
+
+Network::Traits torchscript_traits(const std::vector<int64_t>& shape, at::Device device) {
+  const int64_t values = c10::multiply_integers(shape);
+  return {.device = device,
+          .batch = std::clamp<int64_t>(kBatchValues / values, 1, 32),
+          .bytes_per_point = kBytesPerValue * values};
 }
 
 }  // namespace dgprobe

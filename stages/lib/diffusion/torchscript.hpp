@@ -14,4 +14,6 @@ std::shared_ptr<const Network> torchscript_network(const std::string& archive,
                                                    const std::vector<int64_t>& shape,
                                                    at::Device device);
 
+Network::Traits torchscript_traits(const std::vector<int64_t>& shape, at::Device device);
+
 }  // namespace dgprobe

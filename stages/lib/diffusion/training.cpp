@@ -6,6 +6,8 @@
 #include <numbers>
 #include <stdexcept>
 
+#include "stages/lib/network/kernels/parallel.hpp"
+
 namespace dgprobe {
 namespace {
 
@@ -17,19 +19,33 @@ double learning_rate_at(int64_t step, const TrainingOptions& options) {
   return options.learning_rate * warm * (1 + std::cos(std::numbers::pi * done)) / 2;
 }
 
+/// Deals the parameters out in hands of about equal size.
+template <class Work>
+void for_each_parameter(const std::vector<Tensor>& parameters, const Work& work) {
+  constexpr size_t kHands = 4;
+  std::array<std::vector<size_t>, kHands> hands;
+  std::array<int64_t, kHands> sizes{};
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const auto hand = std::ranges::min_element(sizes) - sizes.begin();
+    hands.at(hand).push_back(i);
+    sizes.at(hand) += parameters[i].numel();
+  }
+  in_parallel(kHands, [&](int64_t hand) { std::ranges::for_each(hands.at(hand), work); });
+}
+
 }  // namespace
 
 std::vector<double> train(const std::vector<Tensor>& parameters,
                           const std::function<Tensor(int64_t)>& loss,
                           const TrainingOptions& options, const Progress& progress) {
+  const RepeatableTraining repeatable;
   std::vector<Tensor> means;
   std::vector<Tensor> squares;
   for (const Tensor& parameter : parameters) {
     means.push_back(at::zeros_like(parameter));
     squares.push_back(at::zeros_like(parameter));
   }
-  const Tensor count = at::zeros({}, parameters.front().options());
-  const std::vector<Tensor> counts(parameters.size(), count);
+  
 
   std::vector<double> losses;
   for (int64_t step = 0; step < options.steps; ++step) {
@@ -41,18 +57,18 @@ std::vector<double> train(const std::vector<Tensor>& parameters,
     value.backward();
 
     const at::NoGradGuard unrecorded;
-    std::vector<Tensor> gradients;
-    gradients.reserve(parameters.size());
-    for (const Tensor& parameter : parameters)
-      gradients.push_back(std::exchange(parameter.mutable_grad(), {}));
-    const Tensor length = at::stack(at::_foreach_norm(gradients)).norm();
-    const Tensor clip = (length / options.max_gradient_norm).clamp_min(1);
-    count.add_(1);
-    // One pass over each parameter, where torch::optim::Adam makes seven. It divides by `clip`.
-    at::_fused_adam_(parameters, gradients, means, squares, {}, counts,
-                     learning_rate_at(step, options),
-                     /*beta1=*/0.9, options.beta2, /*weight_decay=*/0, /*eps=*/1e-8,
-                     /*amsgrad=*/false, /*maximize=*/false, clip);
+    
+    std::vector<Tensor> lengths(parameters.size());
+    for_each_parameter(parameters, [&](size_t i) { lengths[i] = parameters[i].grad().norm(); });
+    const Tensor clip = (at::stack(lengths).norm() / options.max_gradient_norm).clamp_min(1);
+    const Tensor steps = at::full({}, step + 1, clip.options());
+    for_each_parameter(parameters, [&](size_t i) {
+      // One pass over the parameter, where torch::optim::Adam makes seven. It divides by `clip`.
+      at::_fused_adam_(parameters[i], std::exchange(parameters[i].mutable_grad(), {}), means[i],
+                       squares[i], {}, steps, learning_rate_at(step, options),
+                       /*beta1=*/0.9, options.beta2, /*weight_decay=*/0, /*eps=*/1e-8,
+                       /*amsgrad=*/false, /*maximize=*/false, clip);
+    });
     progress(static_cast<double>(step + 1) / static_cast<double>(options.steps));
   }
   return losses;

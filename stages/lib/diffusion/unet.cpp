@@ -6,10 +6,10 @@
 #include <cmath>
 
 #include "stages/lib/network/layers/attention.hpp"
-#include "stages/lib/network/layers/group_norm.hpp"
 #include "stages/lib/network/layers/linear.hpp"
 #include "stages/lib/network/layers/pointwise.hpp"
 #include "stages/lib/network/layers/rearrange.hpp"
+#include "stages/lib/network/layers/scale_shift.hpp"
 
 namespace dgprobe {
 namespace {
@@ -28,6 +28,21 @@ struct Feature {
 
 Weights::Affine composed(const Weights::Affine& second, const Weights::Affine& first) {
   return {.weight = second.weight.mm(first.weight), .bias = second.bias.addmv(second.weight, first.bias)};
+}
+
+/// Each norm keeps its input, and each attention its weights. A pass needs a dozen layers more.
+int64_t bytes_per_point(const UNetConfig& config) {
+  const int64_t layers = config.layers_per_block + 1;
+  int64_t pixels = config.height * config.width;
+  int64_t values = 12 * config.activation_size();
+  for (const UNetConfig::Level& level : config.levels) {
+    values += 6 * layers * pixels * level.channels;
+    if (level.attention_down || level.attention_up || &level == &config.levels.back()) {
+      values += 2 * (layers + 1) * pixels * ((config.heads(level.channels) * pixels) + (4 * level.channels));
+    }
+    pixels /= 4;
+  }
+  return 4 * values;
 }
 
 class UNetBuilder {
@@ -127,7 +142,7 @@ class UNetBuilder {
     const Weights::Affine k = weights(".to_k");
     const Weights::Affine v = weights(".to_v");
     Weights::Affine out = weights(".to_out.0");
-    const int64_t heads = config_.head_size == 0 ? 1 : x.channels / config_.head_size;
+    const int64_t heads = config_.heads(x.channels);
     std::vector<Value> qkv;
     if (heads == 1 && !q.weight.requires_grad()) {
       // Two maps do the work of four. K's moves to Q, less its bias, which softmax ignores. V's
@@ -155,9 +170,9 @@ class UNetBuilder {
   }
 
   Feature norm(const std::string& name, Feature x, int64_t groups, bool silu) {
-    const GroupNorm::Options options{
-        .groups = groups, .epsilon = config_.norm_epsilon, .silu = silu};
-    x.value = graph_.add<GroupNorm>({x.value}, weights_.scale_and_shift(name, x.channels), options);
+    const ScaleShift::Options options{
+        .groups = groups, .epsilon = config_.norm_epsilon, .activation = {.silu = silu}};
+    x.value = graph_.add<ScaleShift>({x.value}, options, weights_.scale_and_shift(name, x.channels));
     return x;
   }
 
@@ -201,7 +216,8 @@ std::shared_ptr<const Network> unet_network(const UNetConfig& config, Weights& w
       std::move(graph), [config](int64_t t) { return unet_context(config, at::full({1}, t)); },
       Network::Traits{
           .device = weights.device(),
-          .batch = std::clamp<int64_t>(values / config.activation_size(), 1, kLargestBatch)});
+          .batch = std::clamp<int64_t>(values / config.activation_size(), 1, kLargestBatch),
+ .bytes_per_point = bytes_per_point(config)});
 }
 
 }  // namespace dgprobe

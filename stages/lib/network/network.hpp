@@ -29,6 +29,8 @@ class Network {
     int64_t batch = 16;
     /// If not 0, each run of this many coordinates is mapped by itself.
     int64_t block_size = 0;
+    /// About the memory that a linearisation and its passes take for each point of a batch.
+    int64_t bytes_per_point = 0;
   };
 
   explicit Network(Traits network_traits) : traits(network_traits) {}

@@ -77,7 +77,7 @@ int main(int argc, char** argv) {
                         .around =
                             [](const Context&, const std::function<void()>& work) {
                               work();
-                              return Json{{"forward", 1}};
+                              return Usage{.forward = 1};
                             }};
   return worker_main({argv, static_cast<size_t>(argc)}, runtime);
 }

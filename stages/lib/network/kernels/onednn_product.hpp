@@ -4,8 +4,8 @@
 
 namespace dgprobe {
 
-/// a·b + bias, without gradients. Leading axes of size 1 broadcast, and `bias` may be undefined.
-Tensor onednn_product(const Tensor& a, const Tensor& b, const Tensor& bias = {});
+/// a·b, without gradients. Leading axes of size 1 broadcast.
+Tensor onednn_product(const Tensor& a, const Tensor& b);
 
 /// As at::linear for a matrix x, with its gradients.
 Tensor onednn_affine(const Tensor& x, const Tensor& weight, const Tensor& bias);

@@ -1,12 +1,12 @@
 #include "stages/lib/network/kernels/winograd.hpp"
 
-#include <ATen/Parallel.h>
 #include <ATen/Version.h>
 
 #include <algorithm>
 #include <optional>
 #include <stdexcept>
 
+#include "stages/lib/network/kernels/parallel.hpp"
 #include "stages/lib/network/kernels/winograd_tiles.hpp"
 
 namespace dgprobe {
@@ -40,15 +40,6 @@ float* scratch(Buffer which, int64_t stride) {
     buffer = at::empty((kPlanes + 1) * stride);
   }
   return buffer.data_ptr<float>();
-}
-
-int64_t divided_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
-
-template <class Work>
-void in_parallel(int64_t count, const Work& work) {
-  at::parallel_for(0, count, 1, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) work(i);
-  });
 }
 
 /// [outputs, inputs, 3, 3] as [panels, inputs, 3, 3, panel], with zeros to fill the last panel.
@@ -142,26 +133,34 @@ Tensor convolve(const Tensor& x, const Tensor& weights, int64_t channels, const 
   return y;
 }
 
+/// Each direction's weights are laid out when first used, and then the original is let go.
 class WinogradConvolver final : public Convolver {
  public:
-  WinogradConvolver(const Tensor& weight, int64_t panel)
-      : outputs_(weight.size(0)), forward_(in_panels(weight, panel)) {}
+  WinogradConvolver(Tensor weight, int64_t panel)
+      : outputs_(weight.size(0)), panel_(panel), original_(std::move(weight)) {}
 
   Tensor apply(const Tensor& x, const Tensor& bias, const Tensor& residual) override {
-    return convolve(x, forward_, outputs_, bias, residual);
+    return convolve(x, forward(), outputs_, bias, residual);
   }
 
   /// The transpose is a convolution too, with the window turned over and the channels swapped.
   Tensor apply_transposed(const Tensor& u) override {
     if (!transposed_.defined()) {
-      const Tensor weight = forward_.permute({1, 0, 4, 2, 3}).flatten(1, 2).narrow(1, 0, outputs_);
-      transposed_ = in_panels(weight.flip({2, 3}), forward_.size(-1));
+      const Tensor weight = forward().permute({1, 0, 4, 2, 3}).flatten(1, 2).narrow(1, 0, outputs_);
+      transposed_ = in_panels(weight.flip({2, 3}), panel_);
     }
-    return convolve(u, transposed_, forward_.size(1), {}, {});
+    return convolve(u, transposed_, forward().size(1), {}, {});
   }
 
  private:
+  const Tensor& forward() {
+    if (!forward_.defined()) forward_ = in_panels(std::exchange(original_, {}), panel_);
+    return forward_;
+  }
+
   int64_t outputs_;
+  int64_t panel_;
+  Tensor original_;
   Tensor forward_;
   Tensor transposed_;
 };

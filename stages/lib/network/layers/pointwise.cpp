@@ -1,11 +1,6 @@
 #include "stages/lib/network/layers/pointwise.hpp"
 
 namespace dgprobe {
-namespace {
-
-constexpr double kLeak = 0.01;
-
-}  // namespace
 
 Tensor Activation::forward(const Tensors& inputs, Tensors* saved) const {
   const Tensor& x = inputs[0];
@@ -13,10 +8,6 @@ Tensor Activation::forward(const Tensors& inputs, Tensors* saved) const {
   if (kind_ == Kind::silu) {
     if (saved != nullptr) *saved = {at::silu_backward(one(), x)};
     return at::silu(x);
-  }
-  if (kind_ == Kind::leaky_relu) {
-    if (saved != nullptr) *saved = {at::leaky_relu_backward(one(), x, kLeak, false)};
-    return at::leaky_relu(x, kLeak);
   }
   if (kind_ == Kind::sine) {
     if (saved != nullptr) *saved = {x.cos()};
@@ -32,19 +23,6 @@ Tensor Activation::tangent(const Tensors& tangents, const Tensors& saved) const 
 }
 
 Tensors Activation::adjoint(const Tensor& cotangent, const Tensors& saved) const {
-  return {cotangent * saved[0]};
-}
-
-Tensor Modulate::forward(const Tensors& inputs, Tensors* saved) const {
-  if (saved != nullptr) *saved = {inputs[1]};
-  return at::addcmul(inputs[2], inputs[0], inputs[1]);
-}
-
-Tensor Modulate::tangent(const Tensors& tangents, const Tensors& saved) const {
-  return tangents[0] * saved[0];
-}
-
-Tensors Modulate::adjoint(const Tensor& cotangent, const Tensors& saved) const {
   return {cotangent * saved[0]};
 }
 

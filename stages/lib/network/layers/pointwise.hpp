@@ -8,7 +8,7 @@ namespace dgprobe {
 
 class Activation final : public Layer {
  public:
-  enum class Kind : std::uint8_t { silu, leaky_relu, sigmoid, sine };
+  enum class Kind : std::uint8_t { silu, sigmoid, sine };
 
   explicit Activation(Kind kind) : kind_(kind) {}
 
@@ -18,14 +18,6 @@ class Activation final : public Layer {
 
  private:
   Kind kind_;
-};
-
-/// x·scale + shift, where the last two inputs are constant and broadcast.
-class Modulate final : public Layer {
- public:
-  [[nodiscard]] Tensor forward(const Tensors& inputs, Tensors* saved) const override;
-  [[nodiscard]] Tensor tangent(const Tensors& tangents, const Tensors& saved) const override;
-  [[nodiscard]] Tensors adjoint(const Tensor& cotangent, const Tensors& saved) const override;
 };
 
 /// (a + b)·factor. A constant b may broadcast.

@@ -1,22 +1,22 @@
 #pragma once
 
-#include "stages/lib/network/kernels/cpu_group_norm.hpp"
+#include "stages/lib/network/kernels/channel_map.hpp"
 #include "stages/lib/network/layer.hpp"
 #include "stages/lib/network/weights.hpp"
 
 namespace dgprobe {
 
-/// Group normalisation, and optionally the SiLU that follows it.
+/// f(x̂·scale + shift), where x̂ is the input normalised over groups of channels, or the input itself.
+/// The scale and shift are the layer's weights, or else two further inputs that are constant.
 ///
-/// With x̂ the normalised input and r = 1/√(var + ε), its Jacobian is F·N. F is diagonal: the scale
-/// times the activation's slope. N·v = r·(v − mean(v) − x̂·mean(x̂·v)) is symmetric. So x̂, r and F
-/// are all that the derivatives need.
-class GroupNorm final : public Layer {
+/// With r = 1/√(var + ε), its Jacobian is F·N. F is diagonal: the scale times the activation's
+/// slope. N·v = r·(v − mean(v) − x̂·mean(x̂·v)) is symmetric.
+class ScaleShift final : public Layer {
  public:
-  using Options = GroupNormOptions;
+  using Options = ChannelOptions;
 
-  GroupNorm(Weights::Affine weights, Options options)
-      : weights_(std::move(weights)), options_(options) {}
+  explicit ScaleShift(Options options, Weights::Affine weights = {})
+      : options_(options), weights_(std::move(weights)) {}
 
   [[nodiscard]] Tensor forward(const Tensors& inputs, Tensors* saved) const override;
   [[nodiscard]] Tensor tangent(const Tensors& tangents, const Tensors& saved) const override;
@@ -27,8 +27,8 @@ class GroupNorm final : public Layer {
   [[nodiscard]] Tensor group_means(const Tensor& x) const;
   [[nodiscard]] Tensor project(const Tensor& v, const Tensors& saved) const;
 
-  Weights::Affine weights_;
   Options options_;
+  Weights::Affine weights_;
 };
 
 }  // namespace dgprobe

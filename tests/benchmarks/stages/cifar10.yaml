@@ -1,0 +1,12 @@
+include: [recipes/paper.yaml, probe/samples.yaml]
+params:
+  lid_grid: [4, 300]
+  kappa_grid: [4, 300]
+  basin_grid: [4, 200]
+  plateau_grid: [2, 300]
+  power_steps: 5
+  flow_steps: 4
+  batch_size: 16
+  sampling_steps: 4
+nodes:
+  model: {stage: untrained_unet, with: {config: ../../../data/architectures/cifar10.json}}

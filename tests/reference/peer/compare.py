@@ -1,0 +1,46 @@
+"""Runs dgprobe and PyTorch in turn on the same work, checks that they agree, and prints ratios."""
+
+import argparse
+import os
+import tempfile
+import warnings
+from pathlib import Path
+
+import torch
+
+from tests.reference.peer import measure, scaling, sigma_max, single_passes, unet, whole_runs
+
+PARTS = {
+    "passes": single_passes.compare_passes,
+    "sigma_max": sigma_max.compare_sigma_max,
+    "recipe": whole_runs.compare_recipe,
+    "table2": whole_runs.compare_table2,
+    "memory": whole_runs.compare_memory,
+    "scaling": scaling.compare_scaling,
+}
+
+
+def main() -> None:
+    models, cores = list(single_passes.BATCHES), len(os.sched_getaffinity(0))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", choices=PARTS, help="all by default")
+    parser.add_argument("--cores", type=int, choices={1, cores}, default=cores)
+    parser.add_argument("--styles", nargs="+", choices=unet.STYLES, default=unet.STYLES)
+    passes = parser.add_argument_group("for the passes")
+    passes.add_argument("--models", nargs="+", choices=models, default=models)
+    passes.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    passes.add_argument("--programs", type=Path, default=measure.ROOT / "build/tests")
+    options = parser.parse_args()
+    torch.backends.cudnn.allow_tf32 = False
+    warnings.simplefilter("ignore", FutureWarning)
+
+    print("| work | ours | PyTorch | its best way | ratio | relative error |")
+    print("|---|--:|--:|---|--:|--:|")
+    for name in options.parts or PARTS:
+        torch.set_num_threads(options.cores)
+        with tempfile.TemporaryDirectory() as scratch:
+            PARTS[name](options, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
