@@ -6,6 +6,7 @@
 #include "stages/lib/network/kernels/parallel.hpp"
 #include "stages/lib/network/kernels/product.hpp"
 #include "stages/lib/network/layers/rearrange.hpp"
+#include "stages/lib/network/work.hpp"
 
 namespace dgprobe {
 namespace {
@@ -25,6 +26,7 @@ Tensor LuoHu::NormedLinear::operator()(const Tensor& x, bool training, bool rect
   constexpr double kMomentum = 0.1;
   constexpr double kEpsilon = 1e-5;
   const Tensor h = apply_affine(x, linear.weight, linear.bias);
+ operations() += 2 * static_cast<double>(h.numel() * x.size(1));
   if (!training || !h.is_cpu() || !RepeatableTraining::is_active()) {
     const Tensor y = at::batch_norm(h, norm.weight, norm.bias, mean, variance, training, kMomentum,
                                     kEpsilon, /*cudnn_enabled=*/false);

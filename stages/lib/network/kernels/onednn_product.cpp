@@ -7,6 +7,7 @@
 
 #include "stages/lib/network/kernels/onednn.hpp"
 #include "stages/lib/network/kernels/parallel.hpp"
+#include "stages/lib/network/work.hpp"
 
 namespace dgprobe {
 namespace {
@@ -95,7 +96,8 @@ struct Affine : torch::autograd::Function<Affine> {
       if (trained) of_weight[i] = onednn_product(piece(u, i).t(), piece(x, i));
       if (biased) of_bias[i] = piece(u, i).sum(0);
     });
-    for (size_t i = 1; i < pieces; ++i) {
+    operations() += 2 * static_cast<double>(u.numel() * x.size(1)) * (of_x.defined() && trained ? 2 : 1);
+ for (size_t i = 1; i < pieces; ++i) {
       if (trained) of_weight[0] += of_weight[i];
       if (biased) of_bias[0] += of_bias[i];
     }

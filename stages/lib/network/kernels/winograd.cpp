@@ -1,5 +1,6 @@
 #include "stages/lib/network/kernels/winograd.hpp"
 
+#include <ATen/Parallel.h>
 #include <ATen/Version.h>
 
 #include <algorithm>
@@ -51,16 +52,18 @@ Tensor in_panels(const Tensor& weight, int64_t panel) {
       .contiguous();
 }
 
-/// One call. Of the two operands, the smaller is transformed whole and the other piece by piece.
+/// Some of the tiles of one call. Of the two operands, the smaller is transformed whole and the other
+/// piece by piece.
 class Convolution {
  public:
-  Convolution(const Tensor& x, const Tensor& weights, const Target& target)
-      : kernels_(bf16_scopes > 0 ? kernels<Isa::avx512_bf16>() : single_precision().value()),
+  Convolution(const Kernels& kernels, const Tensor& x, const Tensor& weights, const Target& target, Tiles tiles)
+      : kernels_(kernels),
         x_(x.const_data_ptr<float>()),
         shape_{.height = x.size(1), .width = x.size(2), .channels = x.size(3)},
         weights_(weights.const_data_ptr<float>()),
         panels_(weights.size(0)),
-        tiles_(x.size(0) * divided_up(shape_.height, kTile) * divided_up(shape_.width, kTile)),
+        first_(tiles.first),
+        tiles_(tiles.count),
         block_(kBlockGroups * kernels_.rows),
         u_stride_(plane_stride(shape_.channels, kernels_.panel)),
         target_(target) {}
@@ -73,8 +76,7 @@ class Convolution {
     const int64_t stride = plane_stride(groups * kernels_.rows, shape_.channels);
     float* v = scratch(kV, stride);
     in_parallel(groups, [&](int64_t group) {
-      const Tiles tiles = piece(group, kernels_.rows);
-      kernels_.transform_input(x_, shape_, tiles, v + (tiles.first * shape_.channels), stride);
+      kernels_.transform_input(x_, shape_, piece(group, kernels_.rows), v + (group * kernels_.rows * shape_.channels), stride);
     });
     in_parallel(panels_, [&](int64_t panel) {
       float* u = scratch(kU, u_stride_);
@@ -98,7 +100,7 @@ class Convolution {
   }
 
   [[nodiscard]] Tiles piece(int64_t i, int64_t size) const {
-    return {.first = i * size, .count = std::min(size, tiles_ - (i * size))};
+    return {.first = first_ + (i * size), .count = std::min(size, tiles_ - (i * size))};
   }
 
   void transform_weights(int64_t panel, float* u) const {
@@ -116,6 +118,7 @@ class Convolution {
   Images shape_;
   const float* weights_;
   int64_t panels_;
+  int64_t first_;
   int64_t tiles_;
   int64_t block_;
   int64_t u_stride_;
@@ -129,7 +132,17 @@ Tensor convolve(const Tensor& x, const Tensor& weights, int64_t channels, const 
                       .values = y.data_ptr<float>(),
                       .bias = bias.defined() ? bias.const_data_ptr<float>() : nullptr,
                       .residual = residual.defined() ? residual.const_data_ptr<float>() : nullptr};
-  Convolution(x.contiguous(), weights, target).run();
+  const Kernels chosen = bf16_scopes > 0 ? kernels<Isa::avx512_bf16>() : single_precision().value();
+  const Tensor input = x.contiguous();
+  const int64_t tiles = x.size(0) * divided_up(x.size(1), kTile) * divided_up(x.size(2), kTile);
+  // With enough tiles, each thread transforms the weights for itself. That is quicker than reading
+  // what another core wrote.
+  const int64_t threads = at::get_num_threads();
+  const int64_t parts = tiles >= threads * kBlockGroups * chosen.rows ? threads : 1;
+  in_parallel(parts, [&](int64_t part) {
+    const int64_t first = tiles * part / parts;
+    Convolution(chosen, input, weights, target, {.first = first, .count = (tiles * (part + 1) / parts) - first}).run();
+  });
   return y;
 }
 
