@@ -7,14 +7,38 @@ CMAKE := PATH="$(TOOLS)/build/bin:$$PATH" cmake
 PYTHON := "$(TOOLS)/reference/bin/python"
 BENCH := --benchmark_counters_tabular=true $(ARGS)
 
-.PHONY: build test lint format bench bench-peer reproduce-table2 synthetic-converged dimension-benchmark clean
+SYNTHETIC := table1 figure1 figure2 figure3 figure4 figure5
+
+.PHONY: build test lint format bench bench-peer synthetic-converged dimension-benchmark clean \
+  $(addprefix reproduce-,all $(SYNTHETIC) table2 table3 table4 figure6 figure7)
 .NOTPARALLEL:
 
 build: build/build.ninja
 	@$(CMAKE) --build build --parallel $(JOBS)
 
+reproduce-all: build
+	@echo "Unless they are cached, this downloads google/ddpm-cifar10-32 (143 MB) and"
+	@echo "google/ddpm-celebahq-256 (455 MB) from Hugging Face. On two cores it takes about an hour for"
+	@echo "CelebA-HQ, and 10 minutes for the rest. If it is stopped, it goes on from what had finished."
+	@scripts/reproduce all paper
+
+$(addprefix reproduce-,$(SYNTHETIC)): reproduce-%: build
+	@scripts/reproduce $* synthetic $*
+
 reproduce-table2: build
 	@scripts/reproduce table2
+
+reproduce-table3: build
+	@scripts/reproduce table3 table3 table3 table3_calibrated
+
+reproduce-table4: build
+	@scripts/reproduce table4 paper table4
+
+reproduce-figure6: build
+	@scripts/reproduce figure6 cifar10 figure
+
+reproduce-figure7: build
+	@scripts/reproduce figure7 celebahq figure
 
 synthetic-converged dimension-benchmark: build
 	@scripts/reproduce $(subst -,_,$@)

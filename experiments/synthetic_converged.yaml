@@ -33,7 +33,7 @@ nodes:
     in:
       rows: [lid, lid_count, lid_trace, flipd, yeats, local_pca, stanczuk, plateau, spectrum, rho,
              picard, alpha, kappa, kappa_max, cheeger, basins, lojasiewicz, persistence, chamfer]
-    with: {print: nothing}
+    with: {print: nothing, page: false}
     publish: true
 
   table:
@@ -51,5 +51,5 @@ nodes:
   converged_loops:
     stage: report
     in: {rows: dense_persistence}
-    with: {print: nothing}
+    with: {print: nothing, page: false}
     publish: true

@@ -43,7 +43,7 @@ nodes:
     in:
       rows: [spectrum, rho, picard, alpha, flipd, stanczuk, yeats, local_pca, kappa_spectrum,
              kappa, kappa_max, cheeger, basins, lojasiewicz, plateau, persistence, chamfer]
-    with: {print: nothing}
+    with: {print: nothing, page: false}
     publish: true
 
   table2:

@@ -1,4 +1,6 @@
 find_package(CLI11 CONFIG REQUIRED)
+find_package(CURL REQUIRED)
+find_package(OpenSSL REQUIRED GLOBAL)
 find_package(HDF5 CONFIG REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
 find_path(HIGHFIVE_INCLUDE_DIR highfive/highfive.hpp REQUIRED)
@@ -10,9 +12,12 @@ set(worker_sources
     ${CMAKE_CURRENT_SOURCE_DIR}/stage/stage.cpp ${CMAKE_CURRENT_SOURCE_DIR}/store/artifact.cpp)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(REMOVE_ITEM sources ${worker_sources} ${CMAKE_CURRENT_SOURCE_DIR}/cli/main.cpp)
+set(fetch_sources ${CMAKE_CURRENT_SOURCE_DIR}/hub/download.cpp ${CMAKE_CURRENT_SOURCE_DIR}/hub/http.cpp
+                  ${CMAKE_CURRENT_SOURCE_DIR}/hub/main.cpp)
+list(REMOVE_ITEM sources ${worker_sources} ${fetch_sources} ${CMAKE_CURRENT_SOURCE_DIR}/cli/main.cpp)
 add_library(pipeline STATIC ${sources})
 target_link_libraries(pipeline PUBLIC dgprobe_options PRIVATE yaml-cpp::yaml-cpp)
+target_compile_definitions(pipeline PUBLIC DGPROBE_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(pipeline PRIVATE <algorithm> <chrono> <filesystem> <map> <ranges> <set>
                           <fmt/ranges.h> <nlohmann/json.hpp>)
 
@@ -22,6 +27,9 @@ target_link_libraries(pipeline_worker PUBLIC pipeline PRIVATE hdf5-shared)
 target_link_options(pipeline_worker INTERFACE LINKER:--build-id)
 
 add_executable(dgprobe cli/main.cpp)
-target_compile_definitions(dgprobe PRIVATE DGPROBE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(dgprobe PRIVATE pipeline CLI11::CLI11)
 set_target_properties(dgprobe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_executable(dgprobe-fetch ${fetch_sources})
+target_link_libraries(dgprobe-fetch PRIVATE pipeline CURL::libcurl OpenSSL::Crypto)
+set_target_properties(dgprobe-fetch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/dgprobe)

@@ -1,18 +1,21 @@
 find_package(yaml-cpp CONFIG REQUIRED)
+find_program(GNUPLOT gnuplot REQUIRED)
+execute_process(COMMAND ${GNUPLOT} --version OUTPUT_VARIABLE gnuplot_version OUTPUT_STRIP_TRAILING_WHITESPACE)
 
 set(libexec ${PROJECT_BINARY_DIR}/libexec/dgprobe)
 
 # Stages register themselves, so they are linked as objects: a library would drop them.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp common/*.cpp probe/*.cpp report/*.cpp sources/*.cpp)
 add_executable(dgprobe-worker ${sources})
-target_link_libraries(dgprobe-worker PRIVATE geometry pipeline_worker yaml-cpp::yaml-cpp)
+target_link_libraries(dgprobe-worker PRIVATE geometry pipeline_worker yaml-cpp::yaml-cpp OpenSSL::Crypto)
+target_compile_definitions(dgprobe-worker PRIVATE DGPROBE_GNUPLOT="${GNUPLOT}")
 target_precompile_headers(dgprobe-worker PRIVATE <ATen/ATen.h> <fmt/ranges.h> <nlohmann/json.hpp>)
 set_target_properties(dgprobe-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${libexec})
 
 # GUDHI's headers carry no version, so the one that counts stands for itself.
 file(MD5 ${GUDHI_INCLUDE_DIR}/gudhi/ripser.h ripser_digest)
 set_source_files_properties(versions.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS
-  "DGPROBE_RIPSER=\"${ripser_digest}\";DGPROBE_FLAGS=\"${CMAKE_BUILD_TYPE} ${CMAKE_CXX_FLAGS}\"")
+  "DGPROBE_GNUPLOT_VERSION=\"${gnuplot_version}\";DGPROBE_RIPSER=\"${ripser_digest}\";DGPROBE_FLAGS=\"${CMAKE_BUILD_TYPE} ${CMAKE_CXX_FLAGS}\"")
 
 file(GLOB_RECURSE digested CONFIGURE_DEPENDS *.cpp *.hpp ../pipeline/*.cpp ../pipeline/*.hpp)
 add_custom_command(OUTPUT ${libexec}/stages.json

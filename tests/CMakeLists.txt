@@ -36,3 +36,13 @@ add_test_program(engine_tests SOURCES engine/*.cpp LIBRARIES pipeline GTest::gmo
 target_compile_definitions(engine_tests PRIVATE TOY_WORKER="$<TARGET_FILE:toy_worker>")
 target_precompile_headers(engine_tests PRIVATE <fmt/ranges.h> <gmock/gmock.h> <nlohmann/json.hpp>)
 add_dependencies(engine_tests toy_worker)
+
+set(weight_readers binary_file.cpp pickle.cpp safetensors.cpp state_dict.cpp)
+list(TRANSFORM weight_readers PREPEND ${PROJECT_SOURCE_DIR}/stages/lib/formats/)
+add_library(fuzzed_readers OBJECT EXCLUDE_FROM_ALL ${weight_readers})
+set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+target_link_libraries(fuzzed_readers PUBLIC dgprobe_options torch)
+target_compile_options(fuzzed_readers PUBLIC -O1 ${sanitizers} PRIVATE -fsanitize-coverage=trace-pc)
+target_link_options(fuzzed_readers PUBLIC ${sanitizers})
+set_target_properties(fuzzed_readers PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+add_test_program(fuzz_weights SOURCES fuzz/fuzz_weights.cpp LIBRARIES fuzzed_readers)

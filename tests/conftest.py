@@ -87,6 +87,17 @@ class Dgprobe:
         return self(*arguments, **options)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def no_hub(tmp_path_factory):
+    """No test sees the user's token or cache, or reaches the real Hub unless it asks to."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ["HF_TOKEN", "HF_TOKEN_PATH", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"]:
+            patch.delenv(name, raising=False)
+        patch.setenv("HF_HOME", str(tmp_path_factory.mktemp("huggingface")))
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        yield
+
+
 @pytest.fixture
 def dgprobe(tmp_path):
     return Dgprobe(tmp_path)

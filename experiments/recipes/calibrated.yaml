@@ -105,6 +105,7 @@ nodes:
   report:
     stage: report
     in:
+      points: x0
       rows: [lid, lid_count, lid_trace, flipd, yeats, local_pca, stanczuk, plateau, spectrum, rho,
              picard, alpha, kappa, kappa_max, cheeger, basins, lojasiewicz, persistence]
     publish: top

@@ -107,6 +107,7 @@ nodes:
   report:
     stage: report
     in:
+      points: x0
       rows: [spectrum, rho, picard, alpha, flipd, stanczuk, yeats, local_pca, kappa, kappa_max,
              cheeger, basins, lojasiewicz, plateau, persistence]
     with: {print: table}

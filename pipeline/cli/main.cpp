@@ -78,8 +78,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   ProbeOptions& options = arguments.probe;
   probe
       .add_option("--model", options.model,
-                  "A diffusers folder, or one with a TorchScript model.pt")
-      ->type_name("DIR")
+                  "A diffusers folder, a Hugging Face name, or a folder with a TorchScript model.pt")->type_name("MODEL")
       ->required();
   probe
       .add_option("--input", options.inputs,
@@ -102,12 +101,10 @@ Graph experiment_graph(const Arguments& arguments, const Manifest& manifest,
                        const fs::path& library) {
   Experiment experiment = Experiment::read({arguments.experiment}, library);
   for (const std::string& assignment : arguments.assignments) experiment.set(assignment);
-  Graph graph = build_graph(std::move(experiment), manifest);
-  if (arguments.only.empty()) return graph;
-  return subgraph(std::move(graph), arguments.only);
+  return subgraph(build_graph(std::move(experiment), manifest), arguments.only);
 }
 
-int run_command(int argc, char** argv) {
+int run_program(int argc, char** argv) {
   const auto start = std::chrono::steady_clock::now();
   CLI::App app("Measures the local geometry that a diffusion model has learned.", "dgprobe");
   Arguments arguments;
@@ -151,7 +148,7 @@ int complain(const char* message, int status) {
 int main(int argc, char** argv) {
   using namespace dgprobe::pipeline;
   try {
-    return run_command(argc, argv);
+    return run_program(argc, argv);
   } catch (const InputError& error) {
     return complain(error.what(), kBadInput);
   } catch (const Interrupted& interrupt) {

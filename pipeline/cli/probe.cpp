@@ -68,7 +68,8 @@ Graph probe_graph(const ProbeOptions& options, const std::vector<std::string>& a
   if (!options.quantities.empty()) keep_quantities(experiment, options.quantities, manifest);
   for (const std::string& assignment : assignments) experiment.set(assignment);
   Graph model = subgraph(build_graph(experiment, manifest), {"model"});
-  fit_default_grids(experiment, preflight(model, session).back().facts.at("timesteps"));
+  const Json facts = preflight(model, session).back().facts;
+ if (facts.contains("timesteps")) fit_default_grids(experiment, facts["timesteps"]);
   return subgraph(build_graph(std::move(experiment), manifest), {"report"});
 }
 

@@ -7,6 +7,7 @@
 
 #include "pipeline/core/memory.hpp"
 #include "pipeline/run/progress.hpp"
+#include "pipeline/run/details.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -20,6 +21,11 @@ const char* name_of(State state) {
 }
 
 void print_failures(const RunReport& report) {
+  std::set<std::string> absences;
+  for (const NodeResult& result : report.results) {
+    if (result.state != State::failed && !result.error.empty() && absences.insert(result.error).second)
+      fmt::println(stderr, "{}. The nodes that need it were left out.", result.error);
+  }
   size_t printed = 0;
   for (size_t i = 0; i < report.graph.size(); ++i) {
     if (report.results[i].state != State::failed || ++printed > kMostListed) continue;
@@ -41,7 +47,8 @@ void print_published(const RunReport& report, const RunOptions& options) {
     for (const fs::path& path : report.published) fmt::println(stderr, "  {}", path.string());
   }
   for (size_t i = 0; i < report.graph.size(); ++i) {
-    if (report.graph[i].publish && !report.results[i].has_output()) {
+    const NodeResult& result = report.results[i];
+ if (report.graph[i].publish && !result.has_output() && (result.state == State::failed || result.error.empty())) {
       fmt::println(stderr, "'{}' was not written; any files of it in {} are from an earlier run",
                    report.graph[i].name, options.out.string());
     }
@@ -51,7 +58,7 @@ void print_published(const RunReport& report, const RunOptions& options) {
 }  // namespace
 
 Json to_json_summary(const RunReport& report) {
-  Json summary{{"nodes", Json::array()}};
+  Json summary{{"nodes", Json::array()}, {"models", origins(report.graph)}};
   for (const State state : {State::ran, State::cached, State::failed, State::skipped,
                             State::would_run, State::may_run}) {
     summary[name_of(state)] = report.count(state);
@@ -89,10 +96,10 @@ void print_summary(const RunReport& report, const RunOptions& options, double se
   }
   std::string counts =
       fmt::format("{} ran, {} cached", report.count(State::ran), report.count(State::cached));
-  if (report.count(State::failed) > 0) {
-    counts += fmt::format(", {} failed, {} skipped", report.count(State::failed),
-                          report.count(State::skipped));
+  for (const State state : {State::failed, State::skipped}) {
+    if (report.count(state) > 0) counts += fmt::format(", {} {}", report.count(state), name_of(state));
   }
+  for (const std::string& origin : origins(report.graph)) fmt::println(stderr, "Model: {}", origin);
   fmt::println(stderr, "{} in {}", counts, format_duration(seconds));
   print_published(report, options);
 }

@@ -3,8 +3,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
+
 #include <numeric>
+#include "pipeline/core/text.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -13,9 +14,7 @@ constexpr size_t kLongestCompared = 64;
 constexpr size_t kMostListed = 16;
 
 std::string comparable(std::string_view name) {
-  std::string text(name.substr(0, kLongestCompared));
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return text;
+  return lower_case(std::string(name.substr(0, kLongestCompared)));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "pipeline/store/key.hpp"
+#include "pipeline/run/remote.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -16,9 +17,14 @@ class Preflight {
   explicit Preflight(Session& session) : session_(session) {}
 
   Forecast check(Node& node) {
+    if (std::string absence = find_absence(node); !absence.empty()) {
+      facts_.emplace_back(Json::object());
+      return {.absence = absences_.emplace_back(std::move(absence))};
+    }
+    absences_.emplace_back();
     add_digests(node);
     Json input_facts = Json::object();
-    for (const auto& [name, sources] : node.inputs) input_facts[name] = facts_[sources.front()];
+    for (const auto& [name, sources] : node.inputs) input_facts[name] = sources.empty() ? Json::object() : facts_[sources.front()];
     check_bounds(node);
 
     Forecast forecast{.passes = node.stage->cost.passes, .needs = node.stage->needs};
@@ -35,11 +41,21 @@ class Preflight {
     Json facts = node.stage->inspects ? inspect(node, std::move(input_facts)) : Json::object();
     facts.emplace("items", forecast.tasks);
  forecast.needs = facts.value("needs", forecast.needs);
-    forecast.facts = facts_.emplace_back(std::move(facts));
+    forecast.passes *= forecast.needs.gflop;
+ forecast.facts = facts_.emplace_back(std::move(facts));
     return forecast;
   }
 
  private:
+  std::string find_absence(Node& node) {
+    for (const Input& input : node.stage->inputs) {
+      for (const size_t source : node.inputs.at(input.name)) {
+        if (!input.optional && !absences_[source].empty()) return absences_[source];
+      }
+    }
+    return fetch_remote_files(node, session_);
+  }
+
   /// The likely culprit is the file that the message names, or else the first that the node was
   /// given.
   [[noreturn]] static void blame(const Node& node, const std::string& message) {
@@ -71,7 +87,8 @@ class Preflight {
   void check_bounds(const Node& node) const {
     for (const Param& param : node.stage->params) {
       for (const auto& [input, sources] : node.inputs) {
-        const Json limit = facts_[sources.front()].value(param.below, Json());
+        if (sources.empty()) continue;
+ const Json limit = facts_[sources.front()].value(param.below, Json());
         if (!limit.is_null()) check_bound(node, param, input, limit);
       }
     }
@@ -106,6 +123,7 @@ class Preflight {
 
   Session& session_;
   std::vector<Json> facts_;
+ std::vector<std::string> absences_;
   std::map<std::string, Digest> files_;
 };
 

@@ -9,9 +9,11 @@ namespace dgprobe::pipeline {
 /// What is known of a node before it runs.
 struct Forecast {
   size_t tasks = 1;
-  double passes = 0;  ///< For each task.
+  double passes = 0;  ///< For each task, weighted by their work.
   Needs needs{};
   Json facts{};
+  /// If not empty, why it cannot run: it needs a model that has not been downloaded.
+  std::string absence{};
 
   // What each task is granted.
   int threads = 1;

@@ -6,7 +6,8 @@
 #include <algorithm>
 #include <map>
 
-#include "pipeline/run/costs.hpp"
+#include "pipeline/core/html.hpp"
+#include "pipeline/run/details.hpp"
 #include "pipeline/run/resources.hpp"
 #include "pipeline/run/scheduler.hpp"
 
@@ -75,13 +76,19 @@ RunReport run_graph(Graph graph, Session& session) {
   report.results = schedule(report.graph, forecasts, session);
   if (options.dry_run) return report;
 
+  const auto write_if_new = [&](const fs::path& path, const std::string& text) {
+    if (!session.digests.matches(path, digest_of(text))) write_atomically(path, text);
+  };
   for (const auto& [to, copy] : files_to_publish(report, session)) {
-    if (!session.digests.matches(to, copy.digest)) copy_atomically(copy.from, to);
+    std::string page = to.extension() == ".html" ? read_file(copy.from) : "";
+    if (const size_t at = page.rfind(kRunDetails); at != std::string::npos) {
+      write_if_new(to, page.replace(at, kRunDetails.size(), details_as_html(report, session)));
+    } else if (!session.digests.matches(to, copy.digest)) {
+      copy_atomically(copy.from, to);
+    }
     report.published.push_back(to);
   }
-  const std::string costs = cost_table(report);
-  if (!session.digests.matches(options.out / "costs.csv", digest_of(costs)))
-    write_atomically(options.out / "costs.csv", costs);
+  write_if_new(options.out / "costs.csv", costs_as_csv(report));
   session.digests.save();
   return report;
 }

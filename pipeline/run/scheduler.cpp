@@ -92,7 +92,12 @@ class Scheduler {
     work_.waiting_passes -= forecast_passes(node);
     NodeResult& result = results_[node];
     Pending& pending = pending_[node];
-    if (std::ranges::all_of(inputs_of(node), [&](size_t i) { return results_[i].has_output(); })) {
+    // An absent input of a node that is not absent itself is an optional one.
+    const auto is_settled = [&](size_t i) {
+      return results_[i].has_output() || (!forecasts_[i].absence.empty() && !session_.options.dry_run);
+    };
+    result.error = forecasts_[node].absence;
+    if (result.error.empty() && std::ranges::all_of(inputs_of(node), is_settled)) {
       try {
         pending.tasks = std::make_unique<Tasks>(graph_, node, results_, session_);
         result.state = State::cached;

@@ -25,25 +25,25 @@ struct RunOptions {
 
 /// What the phases of one run share.
 struct Session {
-  Session(RunOptions run_options, const Manifest& manifest)
-      : options(std::move(run_options)),
-        build(manifest.build),
+  Session(RunOptions run_options, const Manifest& stages) : options(std::move(run_options)), manifest(stages),
         store(options.store),
         digests(store.root() / "digests"),
         workers(options.worker) {}
 
   /// The part of a task that inspecting and running have in common.
   [[nodiscard]] Json task_for(const Node& node) const {
-    return {{"build", build},        {"stage", node.stage->name}, {"code", node.stage->code},
+    return {{"build", manifest.build},        {"stage", node.stage->name}, {"code", node.stage->code},
             {"params", node.params}, {"device", options.device},  {"threads", 1}};
   }
 
   RunOptions options;
-  std::string build;
+  const Manifest& manifest;
   Store store;
   FileDigests digests;
   /// Facts that are not in the store yet, by key.
   std::map<Digest, Json> inspected;
+  /// What the Hub said of each name.
+  std::map<std::string, Json> snapshots;
   /// Made for the first task. It stands before the workers so that it is deleted after they end.
   std::optional<ScratchFolder> scratch;
   WorkerPool workers;

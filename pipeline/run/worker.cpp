@@ -27,7 +27,7 @@ void write_manifest(const Runtime& runtime, const fs::path& root, const fs::path
   std::set<std::string> shared = sources.reachable_from(runtime.source);
   std::erase_if(shared, [&](const std::string& file) { return !file.starts_with(folder); });
 
-  Manifest manifest{.build = build_id(), .stages = {}};
+  Manifest manifest{.build = build_id(), .versions = runtime.versions(), .stages = {}};
   for (const Stage* stage : Stage::all()) {
     Declaration& declaration = manifest.stages.emplace_back(stage->declaration);
     std::set<std::string> files = sources.reachable_from(declaration.source);
@@ -111,6 +111,9 @@ Json run(const Json& task, const Runtime& runtime, const Channel& driver) {
                                                                std::chrono::system_clock::now()))},
                      {"threads", task.at("threads")},
                      {"versions", runtime.versions()}});
+  for (const auto& [name, value] : task.at("params").items()) {
+    if (value.contains("origin")) provenance["params"][name]["origin"] = value["origin"];
+  }
   store.add_record(task.at("key"), output, provenance);
   return {{"output", output}};
 }

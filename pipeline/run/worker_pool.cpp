@@ -12,7 +12,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
-#include <cstring>
+#include "pipeline/core/process.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -40,10 +40,8 @@ void note_signals() {
 }
 
 std::string describe_death(int status) {
-  if (!WIFSIGNALED(status))
-    return fmt::format("the worker exited with status {}", WEXITSTATUS(status));
-  return fmt::format("the worker died: {}{}", strsignal(WTERMSIG(status)),
-                     WTERMSIG(status) == SIGKILL ? " (out of memory? try a smaller -j)" : "");
+  const bool killed = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
+  return "the worker " + describe_status(status) + (killed ? " (out of memory? try a smaller --memory)" : "");
 }
 
 }  // namespace

@@ -12,28 +12,8 @@
 namespace dgprobe::pipeline {
 namespace {
 
-const Value& section(const Value& yaml, std::string_view name) {
-  static const Value absent;
-  const Value* value = yaml.find(name);
-  return value != nullptr ? *value : absent;
-}
-
-const Declaration& find_stage(const Value& yaml, const Manifest& manifest) {
-  const Value* name = yaml.find("stage");
-  if (name == nullptr) yaml.name_where.fail(fmt::format("node '{}' has no 'stage'", yaml.name));
-  const Declaration* stage = find_named(manifest.stages, name->scalar("'stage'"));
-  if (stage == nullptr) name->fail(unknown_name("stage", name->text, names_of(manifest.stages)));
-  return *stage;
-}
-
-/// `true` is a folder named after the node, and `top` is the output folder itself.
-std::optional<fs::path> publish_folder(const Value& yaml) {
-  const Value& publish = section(yaml, "publish");
-  if (publish.kind == Value::Kind::null) return std::nullopt;
-  if (publish.text == "top") return fs::path();
-  if (to_argument({.name = "publish", .type = Type::boolean}, publish) == false)
-    return std::nullopt;
-  return yaml.name;
+bool is_plain(const std::string& name) {
+  return !name.empty() && std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; });
 }
 
 struct Edge {
@@ -93,29 +73,49 @@ void check_kind(const Edge& edge) {
 
 }  // namespace
 
-Entry::Entry(const Value& yaml, const Manifest& manifest)
-    : name(yaml.name), where(yaml.name_where) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '_' || c == '-';
-  };
-  if (name.empty() || !std::ranges::all_of(name, is_plain)) {
-    where.fail(fmt::format("the node name '{}' may hold only letters, digits, _ and -", name));
+void check_name(const Value& yaml) {
+  if (!is_plain(yaml.name)) {
+    yaml.name_where.fail(fmt::format("the node name '{}' may hold only letters, digits, _ and -", yaml.name));
   }
-  yaml.check_members("field", {"stage", "in", "with", "grid", "publish"});
-  stage = &find_stage(yaml, manifest);
-  publish = publish_folder(yaml);
+}
 
-  const Value& in = section(yaml, "in");
+const Declaration& stage_of(const Value& yaml, const Manifest& manifest) {
+  const Value* name = yaml.find("stage");
+  if (name == nullptr) yaml.name_where.fail(fmt::format("node '{}' has no 'stage'", yaml.name));
+  const Declaration* stage = find_named(manifest.stages, name->scalar("'stage'"));
+  if (stage == nullptr) name->fail(unknown_name("stage", name->text, names_of(manifest.stages)));
+  return *stage;
+}
+
+std::optional<fs::path> publish_folder(const Value& yaml, const fs::path& name) {
+  const Value& publish = yaml.at("publish");
+  if (publish.kind == Value::Kind::null) return std::nullopt;
+  if (publish.text == "top") return fs::path();
+  if (publish.kind == Value::Kind::map) {
+    publish.check_members("field", {"to"});
+    if (publish.find("to") == nullptr || !is_plain(publish.at("to").text)) publish.fail("'to' must name a folder, in letters, digits, _ and -");
+    return publish.at("to").text;
+  }
+  if (to_argument({.name = "publish", .type = Type::boolean}, publish) == false) return std::nullopt;
+  return name;
+}
+
+Entry::Entry(const Value& yaml, Placement placed, const Manifest& manifest)
+    : name(yaml.name), where(yaml.name_where), stage(&stage_of(yaml, manifest)), placement(std::move(placed)) {
+  const std::optional<fs::path> own = publish_folder(yaml, fs::path(name).filename());
+  if (own && placement.folder) publish = *placement.folder / *own;
+
+  const Value& in = yaml.at("in");
   in.check_members(stage->name + " input", names_of(stage->inputs));
   for (const Input& input : stage->inputs) {
-    inputs[input.name] = section(in, input.name).flattened();
-    if (inputs[input.name].empty())
+    inputs[input.name] = in.at(input.name).flattened();
+    if (inputs[input.name].empty() && !input.optional)
       where.fail(fmt::format("node '{}' needs the input '{}'", name, input.name));
   }
 
-  section(yaml, "with").check_members(stage->name + " parameter", names_of(stage->params));
-  for (const Value& value : section(yaml, "with").children) with[value.name] = &value;
-  for (const Value& axis : section(yaml, "grid").members("'grid'")) {
+  yaml.at("with").check_members(stage->name + " parameter", names_of(stage->params));
+  for (const Value& value : yaml.at("with").children) with[value.name] = &value;
+  for (const Value& axis : yaml.at("grid").members("'grid'")) {
     if (with.contains(axis.name)) {
       axis.name_where.fail(fmt::format("'{}' is in both 'with' and 'grid'", axis.name));
     }

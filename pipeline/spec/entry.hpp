@@ -10,10 +10,25 @@
 
 namespace dgprobe::pipeline {
 
+/// What an entry takes from the parts that it is in.
+struct Placement {
+  /// Where `publish: top` leads. Nothing if a part is not published: its nodes then run only if
+  /// others need them.
+  std::optional<fs::path> folder = fs::path();
+  /// The run goes on without it if its model cannot be downloaded.
+  bool optional = false;
+};
+
+// Each of these reads one of an experiment's `nodes`.
+void check_name(const Value& yaml);
+const Declaration& stage_of(const Value& yaml, const Manifest& manifest);
+/// `true` is the folder `name`, `{to: other}` is another, and `top` is the output folder itself.
+std::optional<fs::path> publish_folder(const Value& yaml, const fs::path& name);
+
 /// One entry of an experiment's `nodes`, checked against its stage's declaration. It points into
 /// the experiment and the manifest.
 struct Entry {
-  Entry(const Value& yaml, const Manifest& manifest);
+  Entry(const Value& yaml, Placement placed, const Manifest& manifest);
 
   std::string name;
   Location where;
@@ -23,6 +38,7 @@ struct Entry {
   std::map<std::string, const Value*> with;
   std::map<std::string, const Value*> grid;
   std::optional<fs::path> publish;
+  Placement placement;
 };
 
 /// Orders entries so that each follows its inputs. Refuses unknown names, outputs of the wrong

@@ -17,30 +17,37 @@ std::vector<std::string> names_in(const std::map<std::string, Value>& values) {
   return {names.begin(), names.end()};
 }
 
+/// Also gathers the names that could have been set.
+void set_everywhere(Experiment& experiment, const Value& value, std::set<std::string>& valid) {
+  // Every experiment has these two, whether or not it names them.
+  if (value.name == "seed" || value.name == "precision" || experiment.params.contains(value.name))
+    experiment.params[value.name] = value;
+  for (const std::string& name : std::views::keys(experiment.params)) valid.insert(name);
+  for (Experiment& part : std::views::values(experiment.parts)) set_everywhere(part, value, valid);
+}
+
 class Reader {
  public:
   explicit Reader(fs::path library) : library_(std::move(library)) {}
 
-  void merge(const fs::path& path) {
+  void merge(const fs::path& path, Experiment& experiment) {
     const Value file = read_yaml(path);
     file.check_members("section", {"include", "params", "nodes"});
     open_.push_back(fs::canonical(path));
     if (const Value* includes = file.find("include")) {
-      for (const Value* name : includes->flattened()) merge(locate(*name));
-    }
-    open_.pop_back();
+      for (const Value* name : includes->flattened()) merge(locate(*name), experiment);
+ }
 
     if (const Value* params = file.find("params")) {
       for (const Value& param : params->members("'params'")) experiment.params[param.name] = param;
     }
     if (const Value* nodes = file.find("nodes")) {
-      for (const Value& node : nodes->members("'nodes'")) merge_node(node);
-    }
-  }
+      for (const Value& node : nodes->members("'nodes'")) merge_node(node, experiment);
+ }
+ open_.pop_back();
+ }
 
-  Experiment experiment;
-
- private:
+  private:
   fs::path locate(const Value& name) {
     fs::path path = name.where.origin->folder / name.scalar("an include");
     if (!fs::is_regular_file(path)) path = library_ / name.text;
@@ -52,7 +59,9 @@ class Reader {
     return path;
   }
 
-  void merge_node(const Value& node) {
+  void merge_node(const Value& node, Experiment& experiment) {
+    experiment.parts.erase(node.name);
+    for (const Value* file : node.at("experiment").flattened()) merge(locate(*file), experiment.parts[node.name]);
     if (node.kind != Value::Kind::null) {
       experiment.nodes[node.name] = node;
     } else if (experiment.nodes.erase(node.name) == 0) {
@@ -107,11 +116,12 @@ class Substitution {
 
 Experiment Experiment::read(const std::vector<fs::path>& files, const fs::path& library) {
   Reader reader(library);
-  for (const fs::path& file : files) reader.merge(file);
-  if (reader.experiment.nodes.empty()) {
+  Experiment experiment;
+ for (const fs::path& file : files) reader.merge(file, experiment);
+  if (experiment.nodes.empty()) {
     Location::of_option(files.back().string()).fail("the experiment has no nodes");
   }
-  return std::move(reader.experiment);
+  return experiment;
 }
 
 void Experiment::set(const std::string& assignment) {
@@ -125,14 +135,16 @@ void Experiment::set(const std::string& assignment) {
 
 void Experiment::set(const std::string& name, Value value) {
   value.name_where = value.where;
+  if (const size_t slash = name.find('/'); slash != std::string::npos && parts.contains(name.substr(0, slash))) {
+    parts[name.substr(0, slash)].set(name.substr(slash + 1), std::move(value));
+    return;
+  }
   const size_t dot = name.find('.');
   if (dot == std::string::npos) {
-    // Every experiment has these two, whether or not it names them.
-    if (!params.contains(name) && name != "seed" && name != "precision") {
-      value.fail(unknown_name("parameter", name, names_in(params)));
-    }
     value.name = name;
-    params[name] = std::move(value);
+    std::set<std::string> valid;
+    set_everywhere(*this, value, valid);
+    if (!valid.contains(name)) value.fail(unknown_name("parameter", name, {valid.begin(), valid.end()}));
     return;
   }
 

@@ -13,12 +13,15 @@ namespace dgprobe::pipeline {
 struct Experiment {
   std::map<std::string, Value> params;
   std::map<std::string, Value> nodes;
+  /// For each node that is a whole `experiment`.
+  std::map<std::string, Experiment> parts;
 
   /// Merges the files, of which later ones win. An include is looked for beside the file that
   /// names it, and then in `library`.
   static Experiment read(const std::vector<fs::path>& files, const fs::path& library);
 
-  /// Applies `name=value` to a parameter, or `node.name=value` to one node's.
+  /// Applies `name=value` to a parameter, here and in each part that has it, or `node.name=value` to
+/// one node or part.
   void set(const std::string& assignment);
   void set(const std::string& name, Value value);
 

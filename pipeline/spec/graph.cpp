@@ -9,7 +9,7 @@
 
 #include "pipeline/core/suggest.hpp"
 #include "pipeline/spec/arguments.hpp"
-#include "pipeline/spec/entry.hpp"
+#include "pipeline/spec/parts.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -51,7 +51,7 @@ Axis read_axis(const Param& param, const Value& yaml) {
 
 class Builder {
  public:
-  explicit Builder(const Experiment& experiment) : experiment_(experiment) {}
+  
 
   void add(const Entry& entry) {
     Family family{.axes = read_axes(entry), .first = graph.size()};
@@ -70,14 +70,13 @@ class Builder {
         if (connected.insert(source->text).second)
           connect(family, input, *source, input.many || sources.size() == 1);
       }
-      if (!input.many) check_single(family, input, *sources.front());
+      if (!input.many && !sources.empty()) check_single(family, input, *sources.front());
     }
     families_[entry.name] = std::move(family);
   }
 
   Graph graph;
-  /// The experiment's parameters that a stage took by name.
-  std::set<std::string> inheritable;
+  
 
  private:
   [[nodiscard]] std::map<std::string, Axis> read_axes(const Entry& entry) const {
@@ -100,7 +99,7 @@ class Builder {
     return axes;
   }
 
-  Node without_grid(const Entry& entry) {
+  static Node without_grid(const Entry& entry) {
     Node node{.name = entry.name,
               .entry = entry.name,
               .where = entry.where,
@@ -109,14 +108,11 @@ class Builder {
               .params = Json::object(),
               .given = {},
               .inputs = {},
-              .publish = entry.publish};
+              .publish = entry.publish, .wanted = entry.placement.folder.has_value(), .optional = entry.placement.optional};
+ for (const Input& input : entry.stage->inputs) node.inputs[input.name];
     for (const Param& param : entry.stage->params) {
       const Value* value = entry.with.contains(param.name) ? entry.with.at(param.name) : nullptr;
-      if (param.inherits) inheritable.insert(param.name);
       if (entry.grid.contains(param.name)) continue;
-      if (value == nullptr && param.inherits && experiment_.params.contains(param.name)) {
-        value = &experiment_.params.at(param.name);
-      }
       if (value != nullptr) {
         node.params[param.name] = to_argument(param, *value);
         node.given[param.name] = std::make_shared<Value>(*value);
@@ -189,47 +185,32 @@ class Builder {
     }
   }
 
-  const Experiment& experiment_;
+  
   std::map<std::string, Family> families_;
   size_t edges_ = 0;
 };
 
-/// A parameter that nothing reads, and that nearly spells one that is read, would otherwise leave
-/// the included default silently in force.
-void refuse_misspelt_params(const Experiment& experiment, const std::set<std::string>& used) {
-  const std::vector<std::string> valid(used.begin(), used.end());
-  for (const auto& [name, value] : experiment.params) {
-    if (used.contains(name) || valid.empty()) continue;
-    const std::string meant = nearest(name, valid);
-    if (edit_distance(name, meant) <= std::min<size_t>(2, meant.size() / 2)) {
-      value.name_where.fail(
-          fmt::format("no node uses the parameter '{}'; did you mean '{}'?", name, meant));
-    }
-  }
-}
-
 }  // namespace
 
 Graph build_graph(Experiment experiment, const Manifest& manifest) {
-  std::set<std::string> used = experiment.substitute();
+  const std::map<std::string, Placement> placements = flatten(experiment, manifest);
   std::vector<Entry> entries;
   entries.reserve(experiment.nodes.size());
-  for (const Value& yaml : std::views::values(experiment.nodes))
-    entries.emplace_back(yaml, manifest);
+  for (const auto& [name, yaml] : experiment.nodes) entries.emplace_back(yaml, placements.at(name), manifest);
 
-  Builder builder(experiment);
+  Builder builder;
   for (const Entry* entry : in_dependency_order(entries)) builder.add(*entry);
-  used.merge(builder.inheritable);
-  refuse_misspelt_params(experiment, used);
   return std::move(builder.graph);
 }
 
 Graph subgraph(Graph graph, const std::vector<std::string>& targets) {
   std::vector<bool> needed(graph.size());
+  for (size_t i = 0; i < graph.size(); ++i) needed[i] = targets.empty() && graph[i].wanted;
   for (const std::string& target : targets) {
     bool found = false;
     for (size_t i = 0; i < graph.size(); ++i) {
-      if (graph[i].name == target || graph[i].entry == target) needed[i] = found = true;
+      const bool in_part = graph[i].entry.starts_with(target + "/");
+ if (graph[i].name == target || graph[i].entry == target || in_part) needed[i] = found = true;
     }
     if (found) continue;
     std::set<std::string> valid;

@@ -26,6 +26,9 @@ struct Node {
   std::map<std::string, std::vector<size_t>> inputs;
   /// Where the node's files are copied, relative to the output folder.
   std::optional<fs::path> publish;
+  /// It runs even if no other node needs it.
+  bool wanted = true;
+  bool optional = false;  ///< See Placement.
 };
 
 /// Each node comes after its inputs.
@@ -34,7 +37,8 @@ using Graph = std::vector<Node>;
 /// Expands the grids, and checks all that can be checked without reading the inputs.
 Graph build_graph(Experiment experiment, const Manifest& manifest);
 
-/// The nodes that `targets` name, as an entry or a grid point, and those that they need.
+/// The nodes that `targets` name, as a part, an entry or a grid point, and those that they need. With
+/// no targets, it starts from the wanted nodes.
 Graph subgraph(Graph graph, const std::vector<std::string>& targets);
 
 }  // namespace dgprobe::pipeline

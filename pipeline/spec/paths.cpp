@@ -3,9 +3,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
+
 #include <map>
 #include <set>
+#include "pipeline/core/text.hpp"
+#include "pipeline/hub/cache.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -27,8 +29,7 @@ fs::path existing_path(const Param& param, const Value& value) {
 }
 
 bool has_extension(const fs::path& path, const std::vector<std::string>& extensions) {
-  std::string extension = path.extension().string();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string extension = lower_case(path.extension().string());
   return extensions.empty() || std::ranges::find(extensions, extension) != extensions.end();
 }
 
@@ -110,6 +111,11 @@ Json resolve_files(const Param& param, const Value& value) {
 
 Json resolve_paths(const Param& param, const Value& value) try {
   if (param.type == Type::files) return resolve_files(param, value);
+  // A mistyped path inside a folder that exists is not sent to the Hub as a name.
+  if (!param.hub_files.empty() && hub::Repository::parse(value.text) &&
+      !fs::exists(value.where.origin->folder / *fs::path(value.text).begin())) {
+    return {{"hub", value.text}, {"path", ""}, {"files", Json::array()}};
+  }
   const fs::path path = existing_path(param, value);
   if (param.type == Type::file) return describe(path, {path}, {""}, value);
 

@@ -117,6 +117,12 @@ const Value* Value::find(std::string_view member) const {
   return kind == Kind::map ? find_named(children, member) : nullptr;
 }
 
+const Value& Value::at(std::string_view member) const {
+  static const Value absent;
+  const Value* value = find(member);
+  return value != nullptr ? *value : absent;
+}
+
 Value& Value::operator[](const std::string& member) {
   const auto index = std::ranges::find(members(name), member, &Value::name) - children.cbegin();
   kind = Kind::map;

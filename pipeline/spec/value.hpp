@@ -47,6 +47,8 @@ struct Value {
 
   /// A map's member, or null.
   [[nodiscard]] const Value* find(std::string_view member) const;
+  /// A map's member, or a value of the null kind.
+  [[nodiscard]] const Value& at(std::string_view member) const;
   /// A map's member, added if it is absent. Null becomes an empty map first.
   Value& operator[](const std::string& member);
   /// A map's members. Null has none, and anything else is an error that says `what` this is.

@@ -69,6 +69,8 @@ class Context {
   ArtifactWriter& output(std::string label = "");
   /// Where to write a plain file of the output, such as a table.
   fs::path output_file(const std::string& name);
+  /// A folder for working files, which is deleted after the task.
+  [[nodiscard]] const fs::path& scratch() const { return scratch_; }
   /// Text for the terminal, which is shown whenever the node is published.
   void print(const std::string& text) { products_.text += text; }
   void progress(double fraction) const { on_progress_(fraction); }

@@ -4,8 +4,8 @@ namespace dgprobe::pipeline {
 
 // NOLINTBEGIN(misc-use-internal-linkage): found by argument-dependent lookup
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Param, name, type, fallback, doc, list, min, max, choices, below,
-                                   extensions, inherits)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, name, accepts, each, many)
+                                   extensions, hub_files, inherits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, name, accepts, each, many, optional)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, passes, times)
 // NOLINTEND(misc-use-internal-linkage)
 
@@ -50,7 +50,7 @@ std::string describe_type(const Param& param) {
     case Type::file:
       return "a file";
     case Type::folder:
-      return "a folder";
+      return param.hub_files.empty() ? "a folder" : "a folder or a Hugging Face name";
     case Type::files:
       break;
   }

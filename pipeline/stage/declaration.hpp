@@ -27,6 +27,9 @@ struct Param {
   std::string below{};
   /// The files of a folder that count, by their lower-case extension.
   std::vector<std::string> extensions{};
+  /// If not empty, a folder may be named as a model on the Hugging Face Hub. Of each of these lists
+  /// of paths, the first that it has is downloaded.
+  std::vector<std::vector<std::string>> hub_files{};
   /// Whether the experiment's parameter of the same name, if it has one, replaces the fallback.
   bool inherits = false;
 
@@ -45,6 +48,8 @@ struct Input {
   bool each = false;
   /// Several nodes, or a whole grid, may be connected.
   bool many = false;
+  /// It may be left out, and so may a node whose optional model could not be downloaded.
+  bool optional = false;
 };
 
 /// A guess at the work for one item, in network passes: `passes` times the named parameters.
@@ -65,8 +70,10 @@ struct Needs {
   int64_t memory_per_item = 0;
   /// The most items that it would take at once, if there is room.
   int64_t batch = 1;
+  /// About the work of one pass, which weighs the tasks of different models.
+  double gflop = 0.1;
 
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Needs, threads, most_threads, memory, memory_per_item, batch)
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Needs, threads, most_threads, memory, memory_per_item, batch, gflop)
 };
 
 struct Declaration {

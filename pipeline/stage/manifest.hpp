@@ -14,6 +14,7 @@ struct Manifest {
   /// The linker's build ID of the worker. A worker refuses tasks planned for another build, whose
   /// code digests would file its results under the wrong keys.
   std::string build;
+  Json versions;  ///< Of the compiler and the libraries.
   std::vector<Declaration> stages;
 
   static Manifest read(const fs::path& path);

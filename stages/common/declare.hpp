@@ -35,6 +35,10 @@ inline Param real(std::string name, double fallback, std::string doc, double min
           .max = max};
 }
 
+inline Param text_param(std::string name, const std::string& fallback, std::string doc) {
+  return {.name = std::move(name), .type = Type::text, .fallback = fallback, .doc = std::move(doc)};
+}
+
 /// Has the parameter follow the experiment's of the same name.
 inline Param inherited(Param param) {
   param.inherits = true;

@@ -11,6 +11,8 @@ namespace dgprobe {
 /// `activations` is the size of one point's largest layer.
 inline pipeline::Needs model_needs(const Network::Traits& traits, int64_t weight_bytes,
                                    int64_t activations, int64_t dimension) {
+  // Google's UNets take about this many operations for each, once Winograd has had its share.
+  constexpr double kOperationsPerActivation = 3.5e4;
   // Up to CIFAR-10's size, one thread for each task is the most efficient use of the cores. Larger
   // models share them, so that fewer copies are in memory.
   constexpr int64_t kActivationsPerThread = 1 << 17;
@@ -22,7 +24,7 @@ inline pipeline::Needs model_needs(const Network::Traits& traits, int64_t weight
           // The weights are laid out once for each direction, and some also stay as they were.
           .memory = pipeline::Needs().memory + (3 * weight_bytes) + (kVectorsHeld * 4 * dimension),
           .memory_per_item = traits.bytes_per_point,
-          .batch = traits.batch};
+          .batch = traits.batch, .gflop = kOperationsPerActivation * static_cast<double>(activations) / 1e9};
 }
 
 }  // namespace dgprobe

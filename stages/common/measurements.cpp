@@ -42,6 +42,12 @@ Measurements Measurements::read(const pipeline::InputItem& item) {
   return result;
 }
 
+Tensor read_singular_values(const ArtifactReader& spectrum) {
+  if (!spectrum.has("raw/singular_values"))
+    throw pipeline::InputError("it needs all of J's singular values; raise the spectrum's `exact_up_to`");
+  return read_tensor(spectrum, "raw/singular_values", at::kDouble);
+}
+
 void write_columns(ArtifactWriter& artifact, const std::vector<Measurements::Row>& rows) {
   std::vector<std::string> quantities;
   std::vector<int64_t> timesteps;

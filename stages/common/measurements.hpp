@@ -38,6 +38,9 @@ struct Measurements {
   [[nodiscard]] int64_t timestep() const { return timestep_shared_with(*this); }
 };
 
+/// From the artifact of a `spectrum` node. Throws unless that read J whole.
+Tensor read_singular_values(const ArtifactReader& spectrum);
+
 /// A value that is not finite is written as NaN and unresolved, and a missing t as −1.
 void write_columns(ArtifactWriter& artifact, const std::vector<Measurements::Row>& rows);
 

@@ -119,10 +119,7 @@ const Stage stage(
         .summary = "Scores each estimator of dimension on each model, by the nodes' `spec` axis: "
                    "at its best timestep, and FLIPD also at the knee of its curve.",
         .inputs = {{.name = "points", .accepts = "manifold_points", .many = true}, rows_input()},
-        .params = {{.name = "name",
-                    .type = Type::text,
-                    .fallback = "dimension_benchmark",
-                    .doc = "The files' name."}},
+        .params = {text_param("name", "dimension_benchmark", "The files' name.")},
         .output = "files",
         .writes = "a `.csv` with every estimator, and a `.md` with the headline and its peers.",
     },

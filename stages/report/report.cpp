@@ -8,6 +8,7 @@
 #include "stages/report/rows.hpp"
 #include "stages/report/summary.hpp"
 #include "stages/report/text_table.hpp"
+#include "stages/report/probe_page.hpp"
 
 namespace dgprobe {
 namespace {
@@ -27,20 +28,6 @@ TextTable to_table(const std::vector<ReportRow>& rows) {
       table.back().push_back(pipeline::to_plain(row.grid.value(axis, Json(""))));
   }
   return table;
-}
-
-void write_rows(ArtifactWriter& file, const std::vector<ReportRow>& rows) {
-  std::vector<Measurements::Row> columns;
-  std::vector<std::string> points;
-  std::vector<std::string> grids;
-  for (const ReportRow& row : rows) {
-    columns.emplace_back(row.quantity, row.estimate, row.t);
-    points.push_back(row.point);
-    grids.push_back(pipeline::to_coordinates(row.grid));
-  }
-  write_columns(file, columns);
-  file.write("measurements/point", points);
-  file.write("measurements/grid", grids);
 }
 
 void copy_raw_data(ArtifactWriter& file, const Context& context) {
@@ -78,9 +65,10 @@ void run(Context& context) {
   pipeline::write_file(context.output_file("report.csv"), to_csv(to_table(rows)));
 
   ArtifactWriter file(context.output_file("report.h5"));
-  write_rows(file, rows);
+  write_rows(file, rows, pipeline::to_coordinates);
   copy_raw_data(file, context);
   file.close();
+ if (context.boolean("page")) write_probe_page(context, {rows});
   if (context.text("print") == "table" || !context.param("quantities").empty())
     context.print(tabulate(rows));
   if (context.text("print") != "nothing") context.print(describe(rows));
@@ -90,7 +78,7 @@ const Stage stage(
     {
         .name = "report",
         .summary = "Step 13. Gathers measurements and their raw data.",
-        .inputs = {rows_input()},
+        .inputs = {rows_input(), {.name = "points", .accepts = "points", .many = true, .optional = true}},
         .params =
             {
                 {.name = "quantities",
@@ -98,11 +86,12 @@ const Stage stage(
                  .fallback = Json::array(),
                  .doc = "Keep only these rows; all if empty.",
                  .list = true},
-                choice("print", {"words", "table", "nothing"},
+                {.name = "page", .type = Type::boolean, .fallback = true, .doc = "Write `report.html` and its figures. It shows `points` that are images."},
+ choice("print", {"words", "table", "nothing"},
                        "How to show the first few points. A table has the words too."),
             },
         .output = "files",
-        .writes = "`report.csv` and `report.h5`.",
+        .writes = "`report.csv`, `report.h5` and `report.html`, and the figures `curves` and `distribution`.",
     },
     run);
 

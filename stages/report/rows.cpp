@@ -41,6 +41,25 @@ std::vector<ReportRow> read_rows(const Context& context, bool with_curves) {
   return rows;
 }
 
+void write_rows(ArtifactWriter& file, const std::vector<ReportRow>& rows, std::string (*grid_text)(const Json&)) {
+  std::vector<Measurements::Row> columns;
+  std::vector<std::string> points;
+  std::vector<std::string> grids;
+  for (const ReportRow& row : rows) {
+    columns.emplace_back(row.quantity, row.estimate, row.t);
+    points.push_back(row.point);
+    grids.push_back(grid_text(row.grid));
+  }
+  write_columns(file, columns);
+  file.write("measurements/point", points);
+  file.write("measurements/grid", grids);
+}
+
+std::string text_with_error(const Estimate& estimate) {
+  const std::string error = rounded_text(estimate.standard_error);
+  return marked_text(estimate) + (error.empty() ? "" : " ± " + error);
+}
+
 std::string marked_text(const Estimate& estimate) {
   std::string text = rounded_text(estimate.value);
   if (estimate.status == Status::ok) return text;

@@ -18,13 +18,6 @@ constexpr double kInterval = 1.96;
 /// ρ is known to about 0.1%.
 constexpr double kContracts = 0.999;
 
-using PointRows = std::span<const ReportRow>;
-
-std::string title_of(const ReportRow& row) {
-  return row.grid.empty() ? row.point
-                          : fmt::format("{} [{}]", row.point, pipeline::to_coordinates(row.grid));
-}
-
 /// The runs of rows that have the same title.
 template <class Title>
 std::vector<PointRows> runs_of(const std::vector<ReportRow>& rows, const Title& title) {
@@ -114,6 +107,22 @@ std::string doubts(PointRows rows) {
 
 }  // namespace
 
+std::string title_of(const ReportRow& row) {
+  return row.grid.empty() ? row.point
+                          : fmt::format("{} [{}]", row.point, pipeline::to_coordinates(row.grid));
+}
+
+std::vector<PointRows> by_point(std::vector<ReportRow>& rows) {
+  std::ranges::stable_sort(rows, {}, &ReportRow::grid);
+  return runs_of(rows, title_of);
+}
+
+std::vector<std::string> findings_in_words(PointRows rows) {
+  std::vector<std::string> lines{dimension(rows), inversion(rows), topology(rows)};
+  std::erase(lines, "");
+  return lines;
+}
+
 std::string tabulate(const std::vector<ReportRow>& rows) {
   std::vector<PointRows> points = runs_of(rows, &ReportRow::point);
   const std::string others = keep_first(points);
@@ -128,8 +137,7 @@ std::string tabulate(const std::vector<ReportRow>& rows) {
       std::vector<std::string>& line = lines[{name, row.t}];
       if (line.empty()) line = {name, row.t ? std::to_string(*row.t) : ""};
       line.resize(header.size());
-      const std::string error = rounded_text(row.estimate.standard_error);
-      line.back() = marked_text(row.estimate) + (error.empty() ? "" : " ± " + error);
+      line.back() = text_with_error(row.estimate);
     }
   }
   TextTable table{header};
@@ -139,15 +147,11 @@ std::string tabulate(const std::vector<ReportRow>& rows) {
 }
 
 std::string describe(std::vector<ReportRow> rows) {
-  // Each grid point is described by itself.
-  std::ranges::stable_sort(rows, {}, &ReportRow::grid);
-  std::vector<PointRows> points = runs_of(rows, title_of);
+  std::vector<PointRows> points = by_point(rows);
   const std::string others = keep_first(points);
   std::string text;
   for (const PointRows& point : points) {
-    std::vector<std::string> lines{dimension(point), inversion(point), topology(point)};
-
-    std::erase(lines, "");
+    const std::vector<std::string> lines = findings_in_words(point);
     if (lines.empty()) continue;
     text += to_columns({{title_of(point.front())}});
     for (const std::string& line : lines) text += to_paragraph(line);

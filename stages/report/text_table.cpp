@@ -12,18 +12,8 @@
 namespace dgprobe {
 namespace {
 
-using Replacements = std::map<std::string_view, std::string_view>;
-
-std::string replaced(std::string_view text, const Replacements& replacements) {
-  std::string result;
-  while (!text.empty()) {
-    const auto match = std::ranges::find_if(
-        replacements, [&](const auto& pair) { return text.starts_with(pair.first); });
-    result += match == replacements.end() ? text.substr(0, 1) : match->second;
-    text.remove_prefix(match == replacements.end() ? 1 : match->first.size());
-  }
-  return result;
-}
+using pipeline::replaced;
+using pipeline::Replacements;
 
 template <class Escape>
 std::string joined(std::vector<std::string> cells, std::string_view separator,
@@ -43,12 +33,6 @@ std::string csv_cell(std::string cell) {
   return '"' + replaced(cell, {{"\"", "\"\""}}) + '"';
 }
 
-std::string markdown_cell(const std::string& cell) {
-  static const Replacements kEscapes{{"|", "\\|"}, {"\\", "\\\\"}, {"*", "\\*"},   {"`", "\\`"},
-                                     {"[", "\\["}, {"<", "&lt;"},  {"&", "&amp;"}, {"\n", " "}};
-  return replaced(cell, kEscapes);
-}
-
 std::string latex_cell(const std::string& cell) {
   static const Replacements kEscapes{{"\\", "\\textbackslash{}"},
                                      {"~", "\\textasciitilde{}"},
@@ -64,7 +48,8 @@ std::string latex_cell(const std::string& cell) {
                                      {"{", "\\{"},
                                      {"}", "\\}"},
                                      {"[", "{[}"},
-                                     {"≥", "$\\geq$"},
+                                     {"–", "--"},
+{"≥", "$\\geq$"},
                                      {"≤", "$\\leq$"},
                                      {"\n", " "}};
   return replaced(cell, kEscapes);
@@ -89,13 +74,19 @@ std::string to_csv(const TextTable& table) {
   return text;
 }
 
-std::string to_markdown(const TextTable& table) {
+std::string markdown_text(const std::string& text) {
+  static const Replacements kEscapes{{"|", "\\|"}, {"\\", "\\\\"}, {"*", "\\*"},   {"`", "\\`"},
+                                     {"[", "\\["}, {"<", "&lt;"},  {"&", "&amp;"}, {"\n", " "}};
+  return replaced(text, kEscapes);
+}
+
+std::string to_markdown(const TextTable& table, bool numeric) {
   std::string text;
   for (const auto& row : table) {
-    text += "| " + joined(row, " | ", markdown_cell) + " |\n";
+    text += "| " + joined(row, " | ", markdown_text) + " |\n";
     if (&row == &table.front())
       text +=
-          fmt::format("|---|{}\n", fmt::join(std::vector<std::string>(row.size() - 1, "--:|"), ""));
+          fmt::format("|---|{}\n", fmt::join(std::vector<std::string>(row.size() - 1, numeric ? "--:|" : "---|"), ""));
   }
   return text;
 }

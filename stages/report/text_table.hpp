@@ -1,16 +1,17 @@
 #pragma once
 
 #include <string>
-#include <vector>
+#include "pipeline/core/html.hpp"
 
 namespace dgprobe {
 
-/// Rows of cells, the header first.
-using TextTable = std::vector<std::vector<std::string>>;
+using pipeline::TextTable;
 
 /// RFC 4180. A cell that a spreadsheet would run as a formula gets an apostrophe before it.
 std::string to_csv(const TextTable& table);
-std::string to_markdown(const TextTable& table);
+/// Numbers are aligned to the right.
+std::string to_markdown(const TextTable& table, bool numeric = true);
+std::string markdown_text(const std::string& text);
 /// A `tabular` that needs no package.
 std::string to_latex(const TextTable& table);
 /// Aligned columns, for a terminal.

@@ -1,12 +1,13 @@
 #include "stages/lib/diffusion/checkpoint.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <stdexcept>
 
 #include "stages/lib/formats/binary_file.hpp"
 #include "stages/lib/formats/safetensors.hpp"
+#include "stages/lib/formats/state_dict.hpp"
 
 namespace dgprobe {
 namespace {
@@ -14,15 +15,24 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr uint64_t kLargestConfig = 16 << 20;
-constexpr const char* kWeights = "diffusion_pytorch_model.safetensors";
 
-fs::path find(const fs::path& folder, const char* subfolder, const char* name,
-              const char* hint = "") {
-  for (const fs::path& path : {folder / subfolder / name, folder / name}) {
-    if (fs::is_regular_file(path)) return path;
+/// In the order of `Checkpoint::files`.
+enum Part : std::uint8_t { kConfig, kScheduler, kWeights };
+
+/// Empty if it is nowhere.
+fs::path look_for(const fs::path& folder, Part part) {
+  const std::vector<std::string> places = Checkpoint::files()[part];
+  for (const std::string& place : places) {
+    if (fs::is_regular_file(folder / place)) return folder / place;
   }
-  throw std::invalid_argument(
-      fmt::format("{} has neither {}/{} nor {}{}", folder.string(), subfolder, name, name, hint));
+  return {};
+}
+
+fs::path find(const fs::path& folder, Part part, const char* hint = "") {
+  fs::path path = look_for(folder, part);
+  if (!path.empty()) return path;
+  throw std::invalid_argument(fmt::format("{} has neither {}{}", folder.string(),
+                                          fmt::join(Checkpoint::files()[part], " nor "), hint));
 }
 
 std::string read_config(const fs::path& path) {
@@ -46,23 +56,27 @@ std::string current_name(std::string name) {
 
 }  // namespace
 
+std::vector<std::vector<std::string>> Checkpoint::files() {
+  return {{"unet/config.json", "config.json"},
+          {"scheduler/scheduler_config.json", "scheduler_config.json"},
+          {"unet/diffusion_pytorch_model.safetensors", "diffusion_pytorch_model.safetensors",
+           "unet/diffusion_pytorch_model.bin", "diffusion_pytorch_model.bin"}};
+}
+
 std::string Checkpoint::read_scheduler_config(const fs::path& folder) {
-  return read_config(find(folder, "scheduler", "scheduler_config.json",
-                          "; a model's folder needs its scheduler too"));
+  return read_config(find(folder, kScheduler, "; a model's folder needs its scheduler too"));
 }
 
 bool Checkpoint::is_torchscript(const fs::path& folder) {
-  return fs::is_regular_file(folder / "model.pt") && !fs::exists(folder / kWeights) &&
-         !fs::exists(folder / "unet" / kWeights);
+  return fs::is_regular_file(folder / "model.pt") && look_for(folder, kWeights).extension() != ".safetensors";
 }
 
 Checkpoint Checkpoint::read(const fs::path& folder) {
   Checkpoint checkpoint;
-  checkpoint.unet_config = read_config(find(folder, "unet", "config.json"));
+  checkpoint.unet_config = read_config(find(folder, kConfig));
   checkpoint.scheduler_config = read_scheduler_config(folder);
-  const fs::path weights =
-      find(folder, "unet", kWeights, "; diffusers' save_pretrained writes one from other formats");
-  for (auto& [name, tensor] : read_safetensors(weights))
+  const fs::path weights = find(folder, kWeights);
+  for (auto& [name, tensor] : weights.extension() == ".bin" ? read_state_dict(weights) : read_safetensors(weights))
     checkpoint.weights[current_name(name)] = tensor;
   return checkpoint;
 }

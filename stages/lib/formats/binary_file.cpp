@@ -14,6 +14,10 @@ void BinaryFile::refuse(const std::string& reason) const {
   throw std::invalid_argument(path_.string() + " " + reason);
 }
 
+void BinaryFile::refuse_lfs_pointer() {
+  if (text(0, 8) == "version ") refuse("is a Git LFS pointer, not the weights; run `git lfs pull`");
+}
+
 void BinaryFile::check_range(uint64_t offset, uint64_t length) const {
   if (offset > size_ || length > size_ - offset) refuse("is cut short or damaged");
 }

@@ -20,6 +20,7 @@ class BinaryFile {
   uint64_t integer(uint64_t offset, uint64_t length);
   Tensor tensor(uint64_t offset, at::IntArrayRef shape, at::ScalarType type);
 
+  void refuse_lfs_pointer();
   [[noreturn]] void refuse(const std::string& reason) const;
 
  private:

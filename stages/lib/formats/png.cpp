@@ -73,4 +73,19 @@ Tensor read_png(const std::filesystem::path& path) {
   return rgba.slice(0, 0, 3) * rgba[3] + (1 - rgba[3]);
 }
 
+std::string encode_png(const Tensor& image) {
+  const Tensor pixels = (255 * image.permute({1, 2, 0})).round().clamp(0, 255).to(at::kByte).contiguous();
+  png_image header{};
+  header.version = PNG_IMAGE_VERSION;
+  header.height = static_cast<png_uint_32>(image.size(1));
+  header.width = static_cast<png_uint_32>(image.size(2));
+  header.format = image.size(0) == 3 ? PNG_FORMAT_RGB : PNG_FORMAT_GRAY;
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(header);
+  std::string bytes(size, '\0');
+  if (png_image_write_to_memory(&header, bytes.data(), &size, 0, pixels.const_data_ptr(), 0, nullptr) == 0)
+    throw std::runtime_error(header.message);
+  bytes.resize(size);
+  return bytes;
+}
+
 }  // namespace dgprobe

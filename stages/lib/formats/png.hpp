@@ -11,4 +11,7 @@ namespace dgprobe {
 /// What is transparent shows white.
 Tensor read_png(const std::filesystem::path& path);
 
+/// An image [1 or 3, H, W] from 0 to 1, with 8 bits a channel.
+std::string encode_png(const Tensor& image);
+
 }  // namespace dgprobe

@@ -19,9 +19,7 @@ std::map<std::string, Tensor> read_safetensors(const std::filesystem::path& path
   static const std::map<std::string, at::ScalarType> types{
       {"F64", at::kDouble}, {"F32", at::kFloat}, {"F16", at::kHalf}, {"BF16", at::kBFloat16}};
   BinaryFile file(path);
-  if (file.text(0, kLengthBytes) == "version ") {
-    file.refuse("is a Git LFS pointer, not the weights; run `git lfs pull`");
-  }
+  file.refuse_lfs_pointer();
   const uint64_t header_length = file.integer(0, kLengthBytes);
   if (header_length > kLargestHeader) file.refuse("is not a safetensors file");
   const uint64_t data = kLengthBytes + header_length;

@@ -10,3 +10,9 @@ params:
   sampling_steps: 4
 nodes:
   model: {stage: untrained_unet, with: {config: ../../../data/architectures/cifar10.json}}
+  pass_cost: {stage: pass_cost, in: {model: model, points: x0}}
+  projected: {stage: tweedie, in: {model: model, points: x0}, with: {t: 4}}
+  image_figure:
+    stage: image_figure
+    in: {points: x0, projected: projected, rows: [kappa, flipd, yeats, basins, plateau]}
+    with: {kappa_grid: $kappa_grid, lid_grid: $lid_grid}

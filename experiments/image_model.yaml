@@ -1,0 +1,77 @@
+# One generated image of an image model, through both recipes, with its figure and its column of
+# Table 3. cifar10.yaml and celebahq.yaml give the model, the names and the counts.
+include: [recipes/paper.yaml, probe/samples.yaml]
+
+nodes:
+  report:
+    stage: report
+    in:
+      points: x0
+      rows: &rows [spectrum, rho, picard, alpha, flipd, stanczuk, yeats, local_pca, kappa, kappa_max,
+                   cheeger, basins, lojasiewicz, plateau, persistence]
+    with: {print: nothing}
+    publish: {to: $folder}
+
+  lid_spectrum:
+    stage: spectrum
+    in: {model: model, points: x0}
+    with: {steps: $power_steps}
+    grid: {t: $lid_grid}
+  lid_kappa: {stage: kappa, in: {spectrum: lid_spectrum}, grid: {t: $lid_grid}}
+  projected: {stage: tweedie, in: {model: model, points: x0}, with: {t: $t_low}}
+  figure:
+    stage: image_figure
+    in:
+      points: x0
+      projected: projected
+      rows: [kappa, lid_kappa, flipd, stanczuk, yeats, local_pca, basins, plateau]
+    with: {name: $figure, title: $title, model: $model, t: $t_low, kappa_grid: $kappa_grid, lid_grid: $lid_grid}
+    publish: top
+
+  pass_cost: {stage: pass_cost, in: {model: model, points: x0}}
+  findings:
+    stage: collect
+    in: {points: x0, rows: [*rows, pass_cost]}
+    with:
+      name: $model
+      settings: [DDIM steps, $sampling_steps, power steps, $power_steps, probes, $probes,
+                 Stanczuk K, $stanczuk_samples, PCA K, $pca_samples, noised points, $noise_samples,
+                 flow starts, $flow_starts, flow steps, $flow_steps, batch, $batch_size]
+  table:
+    stage: table3
+    in: {models: findings}
+    with: {published: ../data/published.yaml}
+    publish: {to: $folder}
+
+  calibrated:
+    experiment: [recipes/calibrated.yaml, probe/samples.yaml]
+    with:
+      model: $model
+      report.print: nothing
+      sampling_steps: $sampling_steps
+      batch_size: $batch_size
+      flow_starts: $flow_starts
+      basin_grid: $calibrated_basin_grid
+      pca_samples: $calibrated_pca_samples
+      lanczos_steps: $lanczos_cap
+      min_samples: $fewest_samples
+      max_samples: $most_samples
+      max_passes: $spectral_budget
+    publish: {to: $calibrated_folder}
+  calibrated_findings:
+    stage: collect
+    in:
+      points: calibrated/x0
+      rows: [calibrated/lid, calibrated/lid_count, calibrated/flipd, calibrated/stanczuk,
+             calibrated/yeats, calibrated/local_pca, calibrated/plateau, calibrated/rho,
+             calibrated/picard, calibrated/alpha, calibrated/kappa_max]
+    with:
+      name: $model
+      settings: [DDIM steps, $sampling_steps, Lanczos steps up to, $lanczos_cap,
+                 samples from, $fewest_samples, samples up to, $most_samples,
+                 PCA K, $calibrated_pca_samples, passes for a spectrum up to, $spectral_budget]
+  calibrated_table:
+    stage: table3
+    in: {models: calibrated_findings}
+    with: {calibrated: true, published: ../data/published.yaml}
+    publish: {to: $calibrated_folder}

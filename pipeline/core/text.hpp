@@ -1,0 +1,35 @@
+#pragma once
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace dgprobe::pipeline {
+
+inline std::string lower_case(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
+inline std::string trimmed(std::string text) {
+  constexpr const char* kSpace = " \t\r\n";
+  text.erase(text.find_last_not_of(kSpace) + 1);
+  return text.erase(0, text.find_first_not_of(kSpace));
+}
+
+using Replacements = std::map<std::string_view, std::string_view>;
+
+inline std::string replaced(std::string_view text, const Replacements& replacements) {
+  std::string result;
+  while (!text.empty()) {
+    const auto match = std::ranges::find_if(
+        replacements, [&](const auto& pair) { return text.starts_with(pair.first); });
+    result += match == replacements.end() ? text.substr(0, 1) : match->second;
+    text.remove_prefix(match == replacements.end() ? 1 : match->first.size());
+  }
+  return result;
+}
+
+}  // namespace dgprobe::pipeline

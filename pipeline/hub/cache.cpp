@@ -1,0 +1,82 @@
+#include "pipeline/hub/cache.hpp"
+
+#include <cstdlib>
+#include <regex>
+
+#include "pipeline/core/text.hpp"
+
+namespace dgprobe::pipeline::hub {
+namespace {
+
+constexpr size_t kLongestName = 400;
+
+fs::path path_in(const char* variable) {
+  const std::string path = environment(variable);
+  return path.starts_with("~/") ? environment("HOME") + path.substr(1) : path;
+}
+
+fs::path cache() {
+  for (const char* variable : {"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}) {
+    if (!path_in(variable).empty()) return path_in(variable);
+  }
+  return home() / "hub";
+}
+
+}  // namespace
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return trimmed(value != nullptr ? value : "");
+}
+
+bool is_on(const char* name) {
+  const std::string value = lower_case(environment(name));
+  return value == "1" || value == "on" || value == "yes" || value == "true";
+}
+
+fs::path home() {
+  if (!path_in("HF_HOME").empty()) return path_in("HF_HOME");
+  const fs::path caches = path_in("XDG_CACHE_HOME");
+  return (caches.empty() ? path_in("HOME") / ".cache" : caches) / "huggingface";
+}
+
+bool is_commit(const std::string& revision) {
+  return revision.size() == 40 && revision.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
+std::optional<Repository> Repository::parse(const std::string& text) {
+  static const std::regex form(R"((\w[\w.-]*/\w[\w.-]*)(?:@(\w[\w.+-]*(?:/\w[\w.+-]*)*))?)");
+  std::smatch match;
+  if (text.size() > kLongestName || !std::regex_match(text, match, form)) return std::nullopt;
+  return Repository{.name = match[1], .revision = match[2].matched ? match.str(2) : "main"};
+}
+
+fs::path Repository::folder() const {
+  return fs::absolute(cache()) / ("models--" + std::string(name).replace(name.find('/'), 1, "--"));
+}
+
+std::string Repository::cached_commit() const {
+  if (is_commit(revision)) return revision;
+  const fs::path reference = folder() / "refs" / revision;
+  const std::string commit = fs::is_regular_file(reference) ? trimmed(read_file(reference)) : "";
+  return is_commit(commit) ? commit : "";
+}
+
+std::optional<std::string> find_file(const fs::path& snapshot, const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    if (fs::is_regular_file(snapshot / path)) return path;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::vector<std::string>> find_files(const fs::path& snapshot, const Wanted& wanted) {
+  std::vector<std::string> files;
+  for (const auto& paths : wanted) {
+    const std::optional<std::string> file = find_file(snapshot, paths);
+    if (!file) return std::nullopt;
+    files.push_back(*file);
+  }
+  return files;
+}
+
+}  // namespace dgprobe::pipeline::hub

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace dgprobe::pipeline::hub {
+
+/// A fault that may pass: no connection, a broken one, or a server that is busy.
+class Unreachable : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct Response {
+  long status = 0;
+  /// By their lower-case names.
+  std::map<std::string, std::string> headers;
+};
+
+/// Requests go to $HF_ENDPOINT, with the user's token, proxy and certificates. The token is not sent
+/// on to another host or port, and no message holds it or an address.
+///
+/// This one follows only the redirects that stay on the Hub.
+Response head(const std::string& path);
+
+/// Asks for the bytes from `offset` on. `receive` gets them with their own offset, which is 0 again
+/// if the server cannot resume. Returns the status.
+long get(const std::string& path, int64_t offset,
+         const std::function<void(int64_t, std::string_view)>& receive);
+
+}  // namespace dgprobe::pipeline::hub

@@ -1,0 +1,31 @@
+// How each of the paper's claims is judged. A rule sees one model's measurements at a time.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "stages/report/findings.hpp"
+
+namespace dgprobe {
+
+struct Outcome {
+  bool holds = false;
+  std::string evidence;
+};
+
+enum class Subject : std::uint8_t { synthetic, cifar10, celebahq, both_images };
+
+struct Rule {
+  Subject subject;
+  std::string words;
+  std::function<Outcome(const Findings&)> test;
+};
+
+constexpr const char* kCifar10 = "google/ddpm-cifar10-32";
+constexpr const char* kCelebaHq = "google/ddpm-celebahq-256";
+
+/// By the claim's name.
+std::map<std::string, Rule> claim_rules();
+
+}  // namespace dgprobe

@@ -1,0 +1,63 @@
+#include "stages/report/figure.hpp"
+
+#include <cmath>
+
+#include "pipeline/core/process.hpp"
+#include "stages/report/gnuplot.hpp"
+#include "stages/report/html.hpp"
+#include "stages/lib/numerics/histogram.hpp"
+
+namespace dgprobe {
+
+Panel cloud_panel(std::string title, const Tensor& points, int style) {
+  constexpr double kTurn = 0.35;
+  constexpr double kTilt = 0.95;
+  const Tensor centred = (points - points.mean(0)).to(at::kDouble);
+  const Tensor across = (centred.select(1, 0) * std::cos(kTurn)) - (centred.select(1, 1) * std::sin(kTurn));
+  const Tensor along = (centred.select(1, 0) * std::sin(kTurn)) + (centred.select(1, 1) * std::cos(kTurn));
+  const Tensor up = (along * std::cos(kTilt)) + (centred.select(1, 2) * std::sin(kTilt));
+  const Tensor nearness = (centred.select(1, 2) * std::cos(kTilt)) - (along * std::sin(kTilt));
+  const Tensor size = at::maximum(across.abs().max(), up.abs().max());
+  const std::vector<double> values = to_vector(
+      at::stack({across / size, up / size, (nearness - nearness.min()) / (nearness.max() - nearness.min())}, 1)
+          .index_select(0, nearness.argsort()));
+  Series series{.mark = Mark::cloud, .style = style};
+  for (size_t i = 0; i < values.size(); i += 3) series.rows.push_back({values[i], values[i + 1], values[i + 2]});
+  return {.title = std::move(title), .series = {series}};
+}
+
+Series histogram_bars(const std::vector<double>& values, int64_t bins, int style) {
+  const Histogram histogram(values, bins);
+  Series bars{.mark = Mark::bars, .style = style};
+  for (const double count : histogram.counts) {
+    const double centre = static_cast<double>(bars.rows.size()) + 0.5;
+    bars.rows.push_back({histogram.start + (centre * histogram.width), count, 0.9 * histogram.width});
+  }
+  return bars;
+}
+
+std::string write_figure(Context& context, const Figure& figure) {
+  namespace fs = std::filesystem;
+  if (figure.name.empty() || figure.name.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-") != std::string::npos)
+    throw InputError("a figure's name may hold only letters, digits, _ and -");
+  const pipeline::ScratchFolder folder(context.scratch());
+  std::vector<std::string> files;
+  for (const auto& [name, content] : gnuplot_sources(figure)) pipeline::write_file(folder.path() / files.emplace_back(name), content);
+  // Without the user's settings, and with a fixed date in the PDF.
+  const pipeline::Finished gnuplot = pipeline::run_command({.words = {DGPROBE_GNUPLOT, "--default-settings", "./" + figure.name + ".gp"},
+                                                            .folder = folder.path(),
+                                                            .environment = {"SOURCE_DATE_EPOCH=0", "LC_ALL=C.UTF-8"},
+                                                            .with_errors = true});
+  if (gnuplot.status != 0) throw std::runtime_error("gnuplot " + pipeline::describe_status(gnuplot.status) + ": " + gnuplot.output);
+
+  const std::string svg = pipeline::read_file(folder.path() / (figure.name + ".svg"));
+  for (const char* type : {".svg", ".pdf", ".png"}) files.push_back(figure.name + type);
+  for (const std::string& name : files) fs::rename(folder.path() / name, context.output_file(name));
+  return html_figure(html_image("image/svg+xml", svg, figure.title), figure.title, figure.caption);
+}
+
+void publish_figure(Context& context, const Figure& figure) {
+  write_exhibit(context, figure.name, write_figure(context, figure));
+}
+
+}  // namespace dgprobe

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "stages/report/figure.hpp"
+
+namespace dgprobe {
+
+/// By name: the script NAME.gp, which draws the figure as SVG, PDF and PNG, and what it reads.
+std::map<std::string, std::string> gnuplot_sources(const Figure& figure);
+
+}  // namespace dgprobe

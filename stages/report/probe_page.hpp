@@ -1,0 +1,10 @@
+#pragma once
+
+#include "stages/report/selection.hpp"
+
+namespace dgprobe {
+
+/// Writes report.html and its figures, from the measurements and the node's `rows` and `points`.
+void write_probe_page(Context& context, const Selection& all);
+
+}  // namespace dgprobe

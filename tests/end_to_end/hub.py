@@ -1,0 +1,96 @@
+"""A small Hugging Face Hub on loopback, which can be told to misbehave."""
+
+import hashlib
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
+
+
+class Handler(BaseHTTPRequestHandler):
+    def log_message(self, *arguments):
+        pass
+
+    def answer(self, status, headers=()):
+        self.send_response(status)
+        for name, value in ({"Content-Length": 0} | dict(headers)).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+
+    def do_HEAD(self):
+        self.do_GET()
+
+    def do_GET(self):
+        hub = self.server.hub
+        hub.requests.append((self.server, self.command, self.path, self.headers))
+        if self.server is hub.storage:
+            return self.send_content(hub.blobs[self.path[1:]], {}, hub.faults)
+        if hub.statuses:
+            return self.answer(hub.statuses.pop(0))
+        if hub.token and self.headers["Authorization"] != f"Bearer {hub.token}":
+            return self.answer(401)
+        name, _, rest = self.path.removeprefix("http://hub.invalid").partition("/resolve/")
+        if name == "/old/name":
+            return self.answer(307, {"Location": f"/org/model/resolve/{rest}"})
+        revision, _, path = rest.partition("/")
+        commit = hub.references.get(unquote(revision), revision)
+        if commit not in hub.commits:
+            return self.answer(404, {"X-Error-Code": "RevisionNotFound"})
+        content, headers = hub.commits[commit].get(path), {"X-Repo-Commit": commit}
+        if content is None or name != "/org/model":
+            return self.answer(404, headers | {"X-Error-Code": "EntryNotFound"})
+        if path.endswith(".json"):
+            tag = hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
+            return self.send_content(content, headers | {"ETag": hub.tag or f'"{tag}"'}, [])
+        tag = hashlib.sha256(content).hexdigest()
+        hub.blobs[tag] = content
+        headers |= {"X-Linked-ETag": f'"{tag}"', "X-Linked-Size": len(content)}
+        return self.answer(302, headers | {"Location": f"{address(hub.storage)}/{tag}"})
+
+    def send_content(self, content, headers, faults):
+        fault = faults.pop(0) if faults and self.command == "GET" else None
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if fault != "no range" else 0
+        if fault == "refuse":
+            return self.answer(403)
+        if start:
+            headers = headers | {"Content-Range": f"bytes {start}-{len(content) - 1}/{len(content)}"}
+        body = content[start:]
+        self.answer(206 if start else 200, headers | {"Content-Length": len(body)})
+        if self.command == "GET":
+            self.wfile.write({"cut": body[: len(body) // 2], "corrupt": body[::-1]}.get(fault, body))
+        return None
+
+
+def address(server):
+    return f"{server.scheme}://127.0.0.1:{server.server_port}"
+
+
+class Hub:
+    """It has the model org/model. Large files come from a second server, as on the real one."""
+
+    def __init__(self, tls=None):
+        self.commits, self.references, self.blobs = {}, {}, {}
+        self.requests, self.statuses, self.faults = [], [], []
+        self.token = self.tag = None
+        self.front, self.storage = self.serve(tls), self.serve(tls)
+
+    def serve(self, tls):
+        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        server.hub, server.scheme = self, "https" if tls else "http"
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        return server
+
+    def close(self):
+        for server in [self.front, self.storage]:
+            server.shutdown()
+            server.server_close()
+
+    def commit(self, files, reference="main"):
+        commit = hashlib.sha1(str(len(self.commits)).encode()).hexdigest()
+        self.commits[commit], self.references[reference] = files, commit
+        return commit
+
+    def downloads(self):
+        """The Range header of each request for a large file."""
+        return [headers["Range"] for server, _, _, headers in self.requests if server is self.storage]

@@ -1,0 +1,184 @@
+"""Models by name, against a Hub on loopback."""
+
+import os
+import ssl
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.conftest import IMAGES, MODEL, ROOT, Dgprobe
+from tests.end_to_end.hub import Hub, address
+
+FILES = {str(p.relative_to(MODEL)): p.read_bytes() for p in MODEL.rglob("*") if p.is_file()}
+WEIGHTS = "unet/diffusion_pytorch_model.safetensors"
+TOKEN = "hf_madeUpForThisTest"
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    hub = Hub()
+    hub.commit(FILES)
+    monkeypatch.setenv("HF_ENDPOINT", address(hub.front) + "/")
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("HF_HUB_OFFLINE")
+    yield hub
+    hub.close()
+
+
+def load(dgprobe, *arguments, name="org/model", **options):
+    text = f"nodes: {{model: {{stage: load_model, with: {{source: '{name}'}}, publish: true}}}}"
+    return dgprobe.experiment(text, *arguments, **options)
+
+
+def test_a_probe_by_name_equals_one_by_folder_and_records_the_commit(hub, dgprobe):
+    by_name = dgprobe.probe(IMAGES / "sneaker.png", model="org/model", quantities="lid_pca")
+    origin = f"org/model@{hub.references['main']}"
+    assert by_name.summary["models"] == [origin]
+    assert origin in (by_name.out / "report.html").read_text()
+    assert "4.5 of 4.5 MB" in by_name.stderr
+    by_folder = dgprobe.probe(IMAGES / "sneaker.png", quantities="lid_pca")
+    assert by_folder.nodes("ran") <= {"model"}
+
+
+def test_the_cache_is_shared_with_the_python_client_both_ways(hub, dgprobe, tmp_path, monkeypatch):
+    def python_download(**environment):
+        code = "import sys, huggingface_hub as h\nfor f in sys.argv[1:]: h.hf_hub_download('org/model', f)"
+        files = [name for name in FILES if "/" in name]
+        subprocess.run([sys.executable, "-c", code, *files], env=os.environ | environment, check=True)
+
+    load(dgprobe)
+    python_download(HF_HUB_OFFLINE="1")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "other"))
+    python_download()
+    hub.requests.clear()
+    assert load(dgprobe).summary["ran"] == 0
+    assert {method for _, method, _, _ in hub.requests} == {"HEAD"}
+
+
+def test_revisions_and_a_branch_that_moves(hub, dgprobe):
+    first = hub.references["main"]
+    load(dgprobe)
+    scheduler = FILES["scheduler/scheduler_config.json"].replace(b"0.02", b"0.03")
+    second = hub.commit(FILES | {"scheduler/scheduler_config.json": scheduler})
+    hub.references["refs/pr/1"] = first
+    assert load(dgprobe).summary["models"] == [f"org/model@{second}"]
+    assert load(dgprobe, name="org/model@refs/pr/1").summary["models"] == [f"org/model@{first}"]
+    assert hub.downloads() == [None]
+    hub.requests.clear()
+    load(dgprobe, name=f"org/model@{first}")
+    assert not hub.requests
+    assert "no such revision" in load(dgprobe, name="org/model@v9", status=2).stderr
+    assert "no such model" in load(dgprobe, name="org/other", status=2).stderr
+    load(dgprobe, name="old/name")
+
+
+def test_offline_and_with_the_hub_down_the_cache_serves(hub, dgprobe, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "true")
+    assert "HF_HUB_OFFLINE" in load(dgprobe, status=2).stderr
+    assert not hub.requests
+    monkeypatch.setenv("HF_HUB_OFFLINE", "0")
+    load(dgprobe)
+    hub.statuses = [503]
+    assert "comes from the cache" in load(dgprobe).stderr
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    hub.requests.clear()
+    load(dgprobe)
+    assert not hub.requests
+
+
+HALF = f"bytes={len(FILES[WEIGHTS]) // 2}-"
+
+
+@pytest.mark.parametrize(
+    ("faults", "ranges"),
+    [
+        (["cut"], [None, HALF]),
+        (["cut", "no range"], [None, HALF]),
+        (["corrupt"], [None, None]),
+        (["cut", "corrupt"], [None, HALF, None]),
+    ],
+)
+def test_a_broken_download_is_resumed_or_repeated(faults, ranges, hub, dgprobe, tmp_path):
+    hub.statuses, hub.faults = [503, 429], list(faults)
+    load(dgprobe)
+    assert hub.downloads() == ranges
+    assert next(tmp_path.glob(f"home/hub/*/snapshots/*/{WEIGHTS}")).read_bytes() == FILES[WEIGHTS]
+
+
+def test_a_later_run_resumes_what_an_earlier_one_left(hub, dgprobe):
+    hub.faults = ["cut", "refuse"]
+    assert "HTTP 403" in load(dgprobe, status=2).stderr
+    load(dgprobe)
+    assert hub.downloads() == [None, HALF, HALF]
+
+
+def test_content_that_never_matches_its_hash_is_not_kept(hub, dgprobe, tmp_path):
+    hub.faults = ["corrupt"] * 9
+    assert "does not match its hash" in load(dgprobe, status=2).stderr
+    assert not list(tmp_path.glob(f"home/hub/*/snapshots/*/{WEIGHTS}"))
+
+
+def test_a_tag_that_is_no_hash_does_not_become_a_path(hub, dgprobe):
+    hub.tag = '"../../elsewhere"'
+    assert "did not answer as the Hub does" in load(dgprobe, status=2).stderr
+
+
+@pytest.mark.parametrize("in_file", [False, True])
+def test_the_token_goes_to_the_hub_and_nowhere_else(in_file, hub, dgprobe, monkeypatch, tmp_path):
+    hub.token = TOKEN
+    assert "set HF_TOKEN" in load(dgprobe, status=2).stderr
+    if in_file:
+        (tmp_path / "token").write_text(TOKEN + "\r\n")
+    monkeypatch.setenv(*(("HF_TOKEN_PATH", "token") if in_file else ("HF_TOKEN", TOKEN)))
+    assert TOKEN not in load(dgprobe).stderr
+    assert [h["Authorization"] for server, _, _, h in hub.requests if server is hub.storage] == [None]
+    for path in tmp_path.rglob("*"):
+        assert path.is_dir() or path.name == "token" or TOKEN.encode() not in path.read_bytes()
+
+
+def test_a_proxy_is_used(hub, dgprobe, monkeypatch):
+    monkeypatch.setenv("http_proxy", address(hub.front))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("HF_ENDPOINT", "http://hub.invalid")
+    load(dgprobe)
+    assert hub.requests[0][2].startswith("http://hub.invalid/org/model/")
+
+
+@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"])
+def test_a_certificate_is_trusted_only_once_it_is_named(variable, hub, dgprobe, monkeypatch, tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    command = [ROOT / ".toolchain/build/bin/openssl", "req", "-x509", "-newkey", "ed25519", "-nodes"]
+    command += ["-keyout", key, "-out", certificate, "-subj", "/CN=test"]
+    subprocess.run([*command, "-addext", "subjectAltName=IP:127.0.0.1"], check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    secure = Hub(tls)
+    secure.commit(FILES)
+    monkeypatch.setenv("HF_ENDPOINT", address(secure.front))
+    for name in ["SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"]:
+        monkeypatch.delenv(name, raising=False)
+    assert "certificate" in load(dgprobe, status=2).stderr
+    monkeypatch.setenv(variable, str(certificate))
+    load(dgprobe)
+    secure.close()
+
+
+def test_runs_at_once_download_once(hub, tmp_path):
+    for name in "abc":
+        (tmp_path / name).mkdir()
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda name: load(Dgprobe(tmp_path / name)), "abc"))
+    assert hub.downloads() == [None]
+
+
+def test_a_dry_run_says_what_it_would_download(hub, dgprobe, tmp_path):
+    assert "would be downloaded: 4 MB" in load(dgprobe, "--dry-run").stderr
+    assert not (tmp_path / "home").exists()
+
+
+def test_a_mistyped_path_is_not_sent_to_the_hub(hub, dgprobe):
+    (dgprobe.folder / "models").mkdir()
+    assert "does not exist" in load(dgprobe, name="models/mine", status=2).stderr
+    assert not hub.requests
