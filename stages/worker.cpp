@@ -19,7 +19,10 @@ pipeline::Usage around(const pipeline::Context& context, const std::function<voi
   } catch (const c10::Error& error) {
     throw std::runtime_error(error.what_without_backtrace());
   }
-  return {.forward = passes().forward, .tangent = passes().tangent, .adjoint = passes().adjoint, .operations = operations()};
+  return {.forward = passes().forward,
+          .tangent = passes().tangent,
+          .adjoint = passes().adjoint,
+          .operations = operations()};
 }
 
 }  // namespace

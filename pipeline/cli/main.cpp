@@ -50,10 +50,15 @@ void add_common_options(CLI::App& command, Arguments& arguments) {
   command.add_option("--device", run.device, "Where the network runs")
       ->check(CLI::IsMember({"cpu", "cuda"}))
       ->capture_default_str();
-  command.add_option("--memory", run.memory, "The workers' budget, as in 8G; by default 80% of what the machine or container has")
+  command
+      .add_option(
+          "--memory", run.memory,
+          "The workers' budget, as in 8G; by default 80% of what the machine or container has")
       ->type_name("SIZE")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false));
-  command.add_option("--precision", arguments.precision, "bf16 makes sampled traces quicker, on a processor with AVX512-BF16")
+  command
+      .add_option("--precision", arguments.precision,
+                  "bf16 makes sampled traces quicker, on a processor with AVX512-BF16")
       ->check(CLI::IsMember({"fp32", "bf16"}));
   command.add_flag("--dry-run", run.dry_run, "Check everything and list what would run");
   command.add_flag("--json", arguments.json, "Print each node's state and cost as one JSON object");
@@ -77,8 +82,10 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   CLI::App& probe = *app.add_subcommand("probe", "Measure a model's geometry at some points");
   ProbeOptions& options = arguments.probe;
   probe
-      .add_option("--model", options.model,
-                  "A diffusers folder, a Hugging Face name, or a folder with a TorchScript model.pt")->type_name("MODEL")
+      .add_option(
+          "--model", options.model,
+          "A diffusers folder, a Hugging Face name, or a folder with a TorchScript model.pt")
+      ->type_name("MODEL")
       ->required();
   probe
       .add_option("--input", options.inputs,
@@ -123,7 +130,8 @@ int run_program(int argc, char** argv) {
     return 0;
   }
 
-  if (!arguments.precision.empty()) arguments.assignments.push_back("precision=" + arguments.precision);
+  if (!arguments.precision.empty())
+    arguments.assignments.push_back("precision=" + arguments.precision);
   const fs::path library = fs::canonical(prefix / "share/dgprobe/experiments");
   arguments.run.worker = prefix / "libexec/dgprobe/dgprobe-worker";
   arguments.run.show_progress = true;

@@ -69,7 +69,7 @@ Graph probe_graph(const ProbeOptions& options, const std::vector<std::string>& a
   for (const std::string& assignment : assignments) experiment.set(assignment);
   Graph model = subgraph(build_graph(experiment, manifest), {"model"});
   const Json facts = preflight(model, session).back().facts;
- if (facts.contains("timesteps")) fit_default_grids(experiment, facts["timesteps"]);
+  if (facts.contains("timesteps")) fit_default_grids(experiment, facts["timesteps"]);
   return subgraph(build_graph(std::move(experiment), manifest), {"report"});
 }
 

@@ -23,9 +23,9 @@ std::string describe_values(const Param& param) {
 std::string describe(const Declaration& stage) {
   std::string text = fmt::format("## {}\n\n{}\n\n", stage.name, stage.summary);
   for (const Input& input : stage.inputs) {
-    text += fmt::format("- Input `{}`: {}{}{}{}.\n", input.name, input.accepts, input.optional ? ", optional" : "",
-                        input.many ? ", from any number of nodes" : "",
-                        input.each ? ", point by point" : "");
+    text += fmt::format(
+        "- Input `{}`: {}{}{}{}.\n", input.name, input.accepts, input.optional ? ", optional" : "",
+        input.many ? ", from any number of nodes" : "", input.each ? ", point by point" : "");
   }
   text += fmt::format("- Output: {}.\n", stage.output);
   if (!stage.quantities.empty()) {

@@ -6,8 +6,8 @@
 #include <array>
 
 #include "pipeline/core/memory.hpp"
-#include "pipeline/run/progress.hpp"
 #include "pipeline/run/details.hpp"
+#include "pipeline/run/progress.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -23,7 +23,8 @@ const char* name_of(State state) {
 void print_failures(const RunReport& report) {
   std::set<std::string> absences;
   for (const NodeResult& result : report.results) {
-    if (result.state != State::failed && !result.error.empty() && absences.insert(result.error).second)
+    if (result.state != State::failed && !result.error.empty() &&
+        absences.insert(result.error).second)
       fmt::println(stderr, "{}. The nodes that need it were left out.", result.error);
   }
   size_t printed = 0;
@@ -48,7 +49,8 @@ void print_published(const RunReport& report, const RunOptions& options) {
   }
   for (size_t i = 0; i < report.graph.size(); ++i) {
     const NodeResult& result = report.results[i];
- if (report.graph[i].publish && !result.has_output() && (result.state == State::failed || result.error.empty())) {
+    if (report.graph[i].publish && !result.has_output() &&
+        (result.state == State::failed || result.error.empty())) {
       fmt::println(stderr, "'{}' was not written; any files of it in {} are from an earlier run",
                    report.graph[i].name, options.out.string());
     }
@@ -67,8 +69,12 @@ Json to_json_summary(const RunReport& report) {
     const NodeResult& result = report.results[i];
     Json node{{"name", report.graph[i].name},
               {"state", name_of(result.state)},
-              {"seconds", result.spent.seconds}, {"peak_mib", result.spent.peak_memory / kMebibyte},
- {"passes", {{"forward", result.spent.forward}, {"tangent", result.spent.tangent}, {"adjoint", result.spent.adjoint}}}};
+              {"seconds", result.spent.seconds},
+              {"peak_mib", result.spent.peak_memory / kMebibyte},
+              {"passes",
+               {{"forward", result.spent.forward},
+                {"tangent", result.spent.tangent},
+                {"adjoint", result.spent.adjoint}}}};
     if (result.state == State::failed) node["error"] = result.error;
     summary["nodes"].push_back(std::move(node));
   }
@@ -97,7 +103,8 @@ void print_summary(const RunReport& report, const RunOptions& options, double se
   std::string counts =
       fmt::format("{} ran, {} cached", report.count(State::ran), report.count(State::cached));
   for (const State state : {State::failed, State::skipped}) {
-    if (report.count(state) > 0) counts += fmt::format(", {} {}", report.count(state), name_of(state));
+    if (report.count(state) > 0)
+      counts += fmt::format(", {} {}", report.count(state), name_of(state));
   }
   for (const std::string& origin : origins(report.graph)) fmt::println(stderr, "Model: {}", origin);
   fmt::println(stderr, "{} in {}", counts, format_duration(seconds));

@@ -16,7 +16,8 @@ constexpr std::string_view kRunDetails = "<!-- run details -->";
 
 /// Safe as an element's text, and within an attribute's quotes.
 inline std::string html_text(std::string_view text) {
-  static const Replacements kEscapes{{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}};
+  static const Replacements kEscapes{
+      {"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}};
   return replaced(text, kEscapes);
 }
 
@@ -28,7 +29,8 @@ inline std::string to_html(const TextTable& table) {
   std::string html = "<div class=\"scroll\"><table>\n";
   for (const auto& row : table) {
     html += "<tr>";
-    for (const std::string& cell : row) html += html_element(&row == &table.front() ? "th" : "td", cell);
+    for (const std::string& cell : row)
+      html += html_element(&row == &table.front() ? "th" : "td", cell);
     html += "</tr>\n";
   }
   return html + "</table></div>\n";

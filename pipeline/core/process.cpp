@@ -23,7 +23,8 @@ Finished run_command(const Command& command) {
   };
   std::vector<char*> arguments = pointers(command.words);
   std::vector<char*> environment = pointers(command.environment);
-  for (char** variable = environ; *variable != nullptr; ++variable) environment.push_back(*variable);
+  for (char** variable = environ; *variable != nullptr; ++variable)
+    environment.push_back(*variable);
   arguments.push_back(nullptr);
   environment.push_back(nullptr);
 

@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-
 #include <numeric>
+
 #include "pipeline/core/text.hpp"
 
 namespace dgprobe::pipeline {

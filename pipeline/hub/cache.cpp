@@ -41,7 +41,8 @@ fs::path home() {
 }
 
 bool is_commit(const std::string& revision) {
-  return revision.size() == 40 && revision.find_first_not_of("0123456789abcdef") == std::string::npos;
+  return revision.size() == 40 &&
+         revision.find_first_not_of("0123456789abcdef") == std::string::npos;
 }
 
 std::optional<Repository> Repository::parse(const std::string& text) {
@@ -62,7 +63,8 @@ std::string Repository::cached_commit() const {
   return is_commit(commit) ? commit : "";
 }
 
-std::optional<std::string> find_file(const fs::path& snapshot, const std::vector<std::string>& paths) {
+std::optional<std::string> find_file(const fs::path& snapshot,
+                                     const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
     if (fs::is_regular_file(snapshot / path)) return path;
   }

@@ -34,13 +34,16 @@ struct Repository {
   static std::optional<Repository> parse(const std::string& text);
 
   [[nodiscard]] fs::path folder() const;
-  [[nodiscard]] fs::path snapshot(const std::string& commit) const { return folder() / "snapshots" / commit; }
+  [[nodiscard]] fs::path snapshot(const std::string& commit) const {
+    return folder() / "snapshots" / commit;
+  }
   /// The commit that the cache has for the revision, or empty.
   [[nodiscard]] std::string cached_commit() const;
 };
 
 /// The first of `paths` that the snapshot holds.
-std::optional<std::string> find_file(const fs::path& snapshot, const std::vector<std::string>& paths);
+std::optional<std::string> find_file(const fs::path& snapshot,
+                                     const std::vector<std::string>& paths);
 
 /// One path for each of `wanted`, if the snapshot holds them all.
 std::optional<std::vector<std::string>> find_files(const fs::path& snapshot, const Wanted& wanted);

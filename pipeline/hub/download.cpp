@@ -43,18 +43,23 @@ auto with_retries(const Work& work) {
   }
 }
 
-std::string address(const Repository& repository, const std::string& revision, const std::string& path) {
-  return fmt::format("/{}/resolve/{}/{}", repository.name, replaced(revision, {{"/", "%2F"}, {"+", "%2B"}}), path);
+std::string address(const Repository& repository, const std::string& revision,
+                    const std::string& path) {
+  return fmt::format("/{}/resolve/{}/{}", repository.name,
+                     replaced(revision, {{"/", "%2F"}, {"+", "%2B"}}), path);
 }
 
 [[noreturn]] void refused(long status) {
-  throw std::runtime_error(fmt::format(
-      "the Hub refused it with HTTP {}{}", status,
-      status == 401 || status == 403 ? "; check the name, and set HF_TOKEN if it is private or gated" : ""));
+  throw std::runtime_error(
+      fmt::format("the Hub refused it with HTTP {}{}", status,
+                  status == 401 || status == 403
+                      ? "; check the name, and set HF_TOKEN if it is private or gated"
+                      : ""));
 }
 
 /// The first of `paths` that the revision has.
-RemoteFile locate(const Repository& repository, const std::string& revision, const std::vector<std::string>& paths) {
+RemoteFile locate(const Repository& repository, const std::string& revision,
+                  const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
     auto [status, headers] = head(address(repository, revision, path));
     if (headers["x-error-code"] == "RevisionNotFound")
@@ -64,17 +69,21 @@ RemoteFile locate(const Repository& repository, const std::string& revision, con
     // A large file is a link to other storage.
     const bool linked = headers.contains("x-linked-etag");
     const std::string size = headers[linked ? "x-linked-size" : "content-length"];
-    const RemoteFile file{.path = path,
-                          .commit = headers["x-repo-commit"],
-                          .etag = replaced(headers[linked ? "x-linked-etag" : "etag"], {{"W/", ""}, {"\"", ""}}),
-                          .size = std::strtoll(size.c_str(), nullptr, 10)};
+    const RemoteFile file{
+        .path = path,
+        .commit = headers["x-repo-commit"],
+        .etag = replaced(headers[linked ? "x-linked-etag" : "etag"], {{"W/", ""}, {"\"", ""}}),
+        .size = std::strtoll(size.c_str(), nullptr, 10)};
     // Both of these become file names.
-    if (!is_commit(file.commit) || file.etag.empty() || file.etag.find_first_not_of("0123456789abcdef-") != std::string::npos) {
-      throw std::runtime_error("the server did not answer as the Hub does; check HF_ENDPOINT and any proxy");
+    if (!is_commit(file.commit) || file.etag.empty() ||
+        file.etag.find_first_not_of("0123456789abcdef-") != std::string::npos) {
+      throw std::runtime_error(
+          "the server did not answer as the Hub does; check HF_ENDPOINT and any proxy");
     }
     return file;
   }
-  throw std::runtime_error(fmt::format("the Hub has no such model, or it lacks {}", fmt::join(paths, " and ")));
+  throw std::runtime_error(
+      fmt::format("the Hub has no such model, or it lacks {}", fmt::join(paths, " and ")));
 }
 
 /// A large file's tag is its SHA-256, and a small one's is Git's hash of it.
@@ -82,7 +91,8 @@ bool is_intact(const fs::path& path, const RemoteFile& file) {
   const auto size = static_cast<int64_t>(fs::file_size(path));
   const bool by_git = is_commit(file.etag);
   if (!by_git && file.etag.size() != 64) return size == file.size;
-  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> hash(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> hash(EVP_MD_CTX_new(),
+                                                                     EVP_MD_CTX_free);
   EVP_DigestInit(hash.get(), by_git ? EVP_sha1() : EVP_sha256());
   const std::string header = fmt::format("blob {}", size);
   if (by_git) EVP_DigestUpdate(hash.get(), header.c_str(), header.size() + 1);
@@ -101,8 +111,9 @@ void show_progress(const RemoteFile& file, int64_t bytes) {
   const bool done = bytes == file.size;
   if (!done && std::chrono::steady_clock::now() < due) return;
   due = std::chrono::steady_clock::now() + (terminal ? 200ms : 10s);
-  fmt::print(stderr, "  {}: {:.1f} of {:.1f} MB{}", file.path, static_cast<double>(bytes) / kMegabyte,
-             static_cast<double>(file.size) / kMegabyte, terminal && !done ? '\r' : '\n');
+  fmt::print(stderr, "  {}: {:.1f} of {:.1f} MB{}", file.path,
+             static_cast<double>(bytes) / kMegabyte, static_cast<double>(file.size) / kMegabyte,
+             terminal && !done ? '\r' : '\n');
 }
 
 void fetch_blob(const Repository& repository, const RemoteFile& file, const fs::path& blob) {
@@ -112,15 +123,18 @@ void fetch_blob(const Repository& repository, const RemoteFile& file, const fs::
   with_retries([&](int& attempt) {
     const auto have = static_cast<int64_t>(fs::file_size(partial));
     if (have < file.size || have == 0) {
-      const long status = get(address(repository, file.commit, file.path), have, [&](int64_t at, std::string_view bytes) {
-        const int64_t end = at + std::ssize(bytes);
-        if (file.size > 0 && end > file.size) throw std::runtime_error(file.path + " is longer than the Hub said");
-        if (pwrite(out.get(), bytes.data(), bytes.size(), at) != std::ssize(bytes))
-          throw_errno("cannot write " + partial.string());
-        if (end > furthest) attempt = 0;
-        furthest = std::max(furthest, end);
-        show_progress(file, end);
-      });
+      const long status =
+          get(address(repository, file.commit, file.path), have,
+              [&](int64_t at, std::string_view bytes) {
+                const int64_t end = at + std::ssize(bytes);
+                if (file.size > 0 && end > file.size)
+                  throw std::runtime_error(file.path + " is longer than the Hub said");
+                if (pwrite(out.get(), bytes.data(), bytes.size(), at) != std::ssize(bytes))
+                  throw_errno("cannot write " + partial.string());
+                if (end > furthest) attempt = 0;
+                furthest = std::max(furthest, end);
+                show_progress(file, end);
+              });
       if (status / 100 != 2) refused(status);
     }
     if (is_intact(partial, file)) return;
@@ -135,7 +149,8 @@ void add_to_cache(const Repository& repository, const RemoteFile& file) {
   const fs::path blob = folder / "blobs" / file.etag;
   const fs::path link = repository.snapshot(file.commit) / file.path;
   const fs::path locks = folder.parent_path() / ".locks" / folder.filename();
-  for (const fs::path& parent : {blob.parent_path(), link.parent_path(), locks}) fs::create_directories(parent);
+  for (const fs::path& parent : {blob.parent_path(), link.parent_path(), locks})
+    fs::create_directories(parent);
   const Descriptor lock(locks / (file.etag + ".lock"), O_RDWR | O_CREAT);
   if (flock(lock.get(), LOCK_EX) != 0) throw_errno("cannot lock the cache in " + locks.string());
   if (!fs::exists(blob)) fetch_blob(repository, file, blob);
@@ -157,14 +172,16 @@ Snapshot download(const Repository& repository, const Wanted& wanted, bool dry_r
     });
   } catch (const Unreachable& error) {
     if (!has_copy) throw Unreachable(fmt::format("the Hub cannot be reached: {}", error.what()));
-    fmt::println(stderr, "The Hub cannot be reached ({}), so {} comes from the cache.", error.what(), repository.name);
+    fmt::println(stderr, "The Hub cannot be reached ({}), so {} comes from the cache.",
+                 error.what(), repository.name);
     return {.commit = cached};
   }
 
   std::vector<RemoteFile> missing;
   for (const auto& paths : wanted) {
     if (find_file(repository.snapshot(snapshot.commit), paths)) continue;
-    missing.push_back(with_retries([&](int&) { return locate(repository, snapshot.commit, paths); }));
+    missing.push_back(
+        with_retries([&](int&) { return locate(repository, snapshot.commit, paths); }));
     snapshot.missing_bytes += std::max<int64_t>(missing.back().size, 1);
   }
   if (dry_run) return snapshot;
@@ -173,7 +190,8 @@ Snapshot download(const Repository& repository, const Wanted& wanted, bool dry_r
                  static_cast<double>(snapshot.missing_bytes) / kMegabyte);
   }
   for (const RemoteFile& file : missing) add_to_cache(repository, file);
-  if (snapshot.commit != cached) write_atomically(repository.folder() / "refs" / repository.revision, snapshot.commit);
+  if (snapshot.commit != cached)
+    write_atomically(repository.folder() / "refs" / repository.revision, snapshot.commit);
   return {.commit = snapshot.commit};
 }
 

@@ -49,7 +49,8 @@ class Request {
     for (const char* variable : {"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"}) {
       if (!environment(variable).empty()) set(CURLOPT_CAINFO, environment(variable).c_str());
     }
-    if (!environment("SSL_CERT_DIR").empty()) set(CURLOPT_CAPATH, environment("SSL_CERT_DIR").c_str());
+    if (!environment("SSL_CERT_DIR").empty())
+      set(CURLOPT_CAPATH, environment("SSL_CERT_DIR").c_str());
     if (const std::string secret = token(); !secret.empty()) {
       if (secret.find_first_of("\r\n") != std::string::npos)
         throw std::runtime_error("the Hugging Face token holds a line break");
@@ -81,7 +82,9 @@ class Request {
 
   void check(CURLcode code) const {
     if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE) {
-      throw std::runtime_error("the Hub's certificate could not be verified; behind a proxy that inspects TLS, set SSL_CERT_FILE to its certificate");
+      throw std::runtime_error(
+          "the Hub's certificate could not be verified; behind a proxy that inspects TLS, set "
+          "SSL_CERT_FILE to its certificate");
     }
     if (code != CURLE_OK) throw Unreachable(lower_case(curl_easy_strerror(code)));
     if (status() >= 500 || status() == 408 || status() == 429)
@@ -103,7 +106,8 @@ Response head(const std::string& path) {
     Response response{.status = request.status(), .headers = request.headers()};
     location = response.headers["location"];
     if (location.starts_with(endpoint() + "/")) location.erase(0, endpoint().size());
-    if (response.status / 100 != 3 || !location.starts_with('/') || response.headers.contains("x-linked-etag"))
+    if (response.status / 100 != 3 || !location.starts_with('/') ||
+        response.headers.contains("x-linked-etag"))
       return response;
   }
   throw std::runtime_error("the Hub redirects without end");
@@ -120,7 +124,8 @@ long get(const std::string& path, int64_t offset,
   std::exception_ptr failure;
   auto on_data = [&](std::string_view bytes) -> size_t {
     try {
-      if (request.status() / 100 == 2) receive((request.status() == 206 ? offset : 0) + received, bytes);
+      if (request.status() / 100 == 2)
+        receive((request.status() == 206 ? offset : 0) + received, bytes);
     } catch (...) {
       failure = std::current_exception();
       return 0;
@@ -129,9 +134,10 @@ long get(const std::string& path, int64_t offset,
     return bytes.size();
   };
   request.set(CURLOPT_WRITEDATA, &on_data);
-  request.set(CURLOPT_WRITEFUNCTION, +[](char* bytes, size_t, size_t size, void* callback) {
-    return (*static_cast<decltype(on_data)*>(callback))({bytes, size});
-  });
+  request.set(
+      CURLOPT_WRITEFUNCTION, +[](char* bytes, size_t, size_t size, void* callback) {
+        return (*static_cast<decltype(on_data)*>(callback))({bytes, size});
+      });
   const CURLcode code = request.perform();
   if (failure) std::rethrow_exception(failure);
   request.check(code);

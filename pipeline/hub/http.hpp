@@ -21,8 +21,8 @@ struct Response {
   std::map<std::string, std::string> headers;
 };
 
-/// Requests go to $HF_ENDPOINT, with the user's token, proxy and certificates. The token is not sent
-/// on to another host or port, and no message holds it or an address.
+/// Requests go to $HF_ENDPOINT, with the user's token, proxy and certificates. The token is not
+/// sent on to another host or port, and no message holds it or an address.
 ///
 /// This one follows only the redirects that stay on the Hub.
 Response head(const std::string& path);

@@ -11,8 +11,9 @@ int main(int argc, char** argv) try {
   Json reply;
   try {
     const Json request = Json::parse(argc == 2 ? argv[1] : "");
-    const hub::Snapshot snapshot = hub::download({.name = request.at("name"), .revision = request.at("revision")},
-                                                 request.at("wanted"), request.at("dry_run"));
+    const hub::Snapshot snapshot =
+        hub::download({.name = request.at("name"), .revision = request.at("revision")},
+                      request.at("wanted"), request.at("dry_run"));
     reply = {{"commit", snapshot.commit}, {"missing_bytes", snapshot.missing_bytes}};
   } catch (const std::exception& error) {
     reply = {{"error", error.what()}};

@@ -15,15 +15,17 @@ bool ends_entry(const Graph& graph, size_t i) {
 }
 
 TextTable costs(const RunReport& report) {
-  TextTable table{{"node", "stage", "tasks", "seconds", "core_seconds", "forward", "tangent", "adjoint", "gflop", "peak_mib"}};
+  TextTable table{{"node", "stage", "tasks", "seconds", "core_seconds", "forward", "tangent",
+                   "adjoint", "gflop", "peak_mib"}};
   Usage sum;
   for (size_t i = 0; i < report.graph.size(); ++i) {
     sum += report.results[i].output.usage;
     if (!ends_entry(report.graph, i) || sum.tasks == 0) continue;
     table.push_back({report.graph[i].entry, report.graph[i].stage->name, fmt::to_string(sum.tasks),
                      fmt::format("{:.3f}", sum.seconds), fmt::format("{:.3f}", sum.core_seconds),
-                     fmt::to_string(sum.forward), fmt::to_string(sum.tangent), fmt::to_string(sum.adjoint),
-                     fmt::format("{:.1f}", sum.operations / 1e9), fmt::to_string(sum.peak_memory / kMebibyte)});
+                     fmt::to_string(sum.forward), fmt::to_string(sum.tangent),
+                     fmt::to_string(sum.adjoint), fmt::format("{:.1f}", sum.operations / 1e9),
+                     fmt::to_string(sum.peak_memory / kMebibyte)});
     sum = {};
   }
   return table;
@@ -36,13 +38,17 @@ TextTable input_files(const Graph& graph) {
     for (const Param& param : node.stage->params) {
       if (!param.is_path()) continue;
       for (const Json& file : node.params.at(param.name).at("files")) {
-        if (!file.contains("digest") || !seen.insert(file["digest"]).second || seen.size() > kMostFilesListed) continue;
+        if (!file.contains("digest") || !seen.insert(file["digest"]).second ||
+            seen.size() > kMostFilesListed)
+          continue;
         const std::string name = file["name"];
-        table.push_back({name.empty() ? fs::path(to_plain(file["path"])).filename().string() : name, node.entry, file["digest"]});
+        table.push_back({name.empty() ? fs::path(to_plain(file["path"])).filename().string() : name,
+                         node.entry, file["digest"]});
       }
     }
   }
-  if (seen.size() > kMostFilesListed) table.push_back({fmt::format("and {} more", seen.size() - kMostFilesListed), "", ""});
+  if (seen.size() > kMostFilesListed)
+    table.push_back({fmt::format("and {} more", seen.size() - kMostFilesListed), "", ""});
   return table;
 }
 
@@ -57,7 +63,8 @@ TextTable parameters(const Graph& graph) {
     std::vector<std::string> words;
     for (const auto& [name, all] : std::exchange(values, {}))
       words.push_back(name + "=" + to_plain(all.size() == 1 ? *all.begin() : Json(all)));
-    table.push_back({graph[i].entry, graph[i].stage->code.substr(0, 12), fmt::format("{}", fmt::join(words, ", "))});
+    table.push_back({graph[i].entry, graph[i].stage->code.substr(0, 12),
+                     fmt::format("{}", fmt::join(words, ", "))});
   }
   return table;
 }
@@ -81,7 +88,8 @@ std::set<std::string> origins(const Graph& graph) {
 }
 
 std::string details_as_html(const RunReport& report, const Session& session) {
-  TextTable made{{"made with", "version"}, {"dgprobe", DGPROBE_VERSION}, {"device", session.options.device}};
+  TextTable made{
+      {"made with", "version"}, {"dgprobe", DGPROBE_VERSION}, {"device", session.options.device}};
   for (const std::string& origin : origins(report.graph)) made.push_back({"model", origin});
   for (const auto& [library, version] : session.manifest.versions.items())
     made.push_back({library, to_plain(version)});
@@ -89,9 +97,12 @@ std::string details_as_html(const RunReport& report, const Session& session) {
     return "<details>" + html_element("summary", title) + to_html(table) + "</details>\n";
   };
   return html_element("h2", "Stage costs") +
-         html_element("p", "As measured when each node was computed. Passes are forward, tangent and adjoint.") +
+         html_element(
+             "p",
+             "As measured when each node was computed. Passes are forward, tangent and adjoint.") +
          folded("Each node", costs(report)) + html_element("h2", "Provenance") + to_html(made) +
-         folded("Input files", input_files(report.graph)) + folded("Parameters", parameters(report.graph));
+         folded("Input files", input_files(report.graph)) +
+         folded("Parameters", parameters(report.graph));
 }
 
 }  // namespace dgprobe::pipeline

@@ -6,8 +6,8 @@
 #include <map>
 #include <system_error>
 
-#include "pipeline/store/key.hpp"
 #include "pipeline/run/remote.hpp"
+#include "pipeline/store/key.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -24,7 +24,8 @@ class Preflight {
     absences_.emplace_back();
     add_digests(node);
     Json input_facts = Json::object();
-    for (const auto& [name, sources] : node.inputs) input_facts[name] = sources.empty() ? Json::object() : facts_[sources.front()];
+    for (const auto& [name, sources] : node.inputs)
+      input_facts[name] = sources.empty() ? Json::object() : facts_[sources.front()];
     check_bounds(node);
 
     Forecast forecast{.passes = node.stage->cost.passes, .needs = node.stage->needs};
@@ -36,13 +37,12 @@ class Preflight {
       if (input.each) forecast.tasks = facts.at("items");
       forecast.needs = facts.value("needs", forecast.needs);
     }
-    
 
     Json facts = node.stage->inspects ? inspect(node, std::move(input_facts)) : Json::object();
     facts.emplace("items", forecast.tasks);
- forecast.needs = facts.value("needs", forecast.needs);
+    forecast.needs = facts.value("needs", forecast.needs);
     forecast.passes *= forecast.needs.gflop;
- forecast.facts = facts_.emplace_back(std::move(facts));
+    forecast.facts = facts_.emplace_back(std::move(facts));
     return forecast;
   }
 
@@ -88,7 +88,7 @@ class Preflight {
     for (const Param& param : node.stage->params) {
       for (const auto& [input, sources] : node.inputs) {
         if (sources.empty()) continue;
- const Json limit = facts_[sources.front()].value(param.below, Json());
+        const Json limit = facts_[sources.front()].value(param.below, Json());
         if (!limit.is_null()) check_bound(node, param, input, limit);
       }
     }
@@ -123,7 +123,7 @@ class Preflight {
 
   Session& session_;
   std::vector<Json> facts_;
- std::vector<std::string> absences_;
+  std::vector<std::string> absences_;
   std::map<std::string, Digest> files_;
 };
 

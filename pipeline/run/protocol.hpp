@@ -8,7 +8,8 @@
 //
 //   {"facts": {…}}     {"output": {…}}     {"error": text, "bad_input": bool}
 //
-// with the bytes that it keeps `resident`. It has put the result in the store by then, so a finished task outlives the driver.
+// with the bytes that it keeps `resident`. It has put the result in the store by then, so a
+// finished task outlives the driver.
 #pragma once
 
 #include <optional>

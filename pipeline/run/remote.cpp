@@ -9,15 +9,21 @@ namespace dgprobe::pipeline {
 namespace {
 
 /// {"commit", "missing_bytes"}, or {"error"}.
-Json find_snapshot(const hub::Repository& repository, const hub::Wanted& wanted, const RunOptions& options) {
+Json find_snapshot(const hub::Repository& repository, const hub::Wanted& wanted,
+                   const RunOptions& options) {
   const bool offline = hub::is_on("HF_HUB_OFFLINE");
   const std::string commit = repository.cached_commit();
-  if ((offline || commit == repository.revision) && !commit.empty() && hub::find_files(repository.snapshot(commit), wanted))
+  if ((offline || commit == repository.revision) && !commit.empty() &&
+      hub::find_files(repository.snapshot(commit), wanted))
     return {{"commit", commit}, {"missing_bytes", 0}};
   if (offline) return {{"error", "it is not in the cache, and HF_HUB_OFFLINE is set"}};
 
-  const Json request{{"name", repository.name}, {"revision", repository.revision}, {"wanted", wanted}, {"dry_run", options.dry_run}};
-  const Finished fetch = run_command({.words = {options.worker.parent_path() / "dgprobe-fetch", to_line(request)}});
+  const Json request{{"name", repository.name},
+                     {"revision", repository.revision},
+                     {"wanted", wanted},
+                     {"dry_run", options.dry_run}};
+  const Finished fetch =
+      run_command({.words = {options.worker.parent_path() / "dgprobe-fetch", to_line(request)}});
   if (fetch.status != 0) return {{"error", "the download " + describe_status(fetch.status)}};
   return Json::parse(fetch.output);
 }
@@ -34,17 +40,21 @@ std::string fetch_remote_files(Node& node, Session& session) {
       session.snapshots[name] = find_snapshot(repository, param.hub_files, session.options);
     const Json& found = session.snapshots[name];
     if (found.contains("error")) {
-      std::string reason = fmt::format("'{}' is not a folder here, and cannot be downloaded: {}", name, to_plain(found["error"]));
+      std::string reason = fmt::format("'{}' is not a folder here, and cannot be downloaded: {}",
+                                       name, to_plain(found["error"]));
       if (!node.optional) node.given.at(param.name)->fail(reason);
       return reason;
     }
     if (found["missing_bytes"] > 0)
-      return fmt::format("'{}' would be downloaded: {:.0f} MB", name, found["missing_bytes"].get<double>() / 1e6);
+      return fmt::format("'{}' would be downloaded: {:.0f} MB", name,
+                         found["missing_bytes"].get<double>() / 1e6);
 
     const fs::path snapshot = repository.snapshot(found["commit"]);
-    value = {{"path", snapshot.string()}, {"files", Json::array()}, {"origin", repository.name + "@" + to_plain(found["commit"])}};
+    value = {{"path", snapshot.string()},
+             {"files", Json::array()},
+             {"origin", repository.name + "@" + to_plain(found["commit"])}};
     const std::vector<std::string> files = hub::find_files(snapshot, param.hub_files).value();
- for (const std::string& file : files)
+    for (const std::string& file : files)
       value["files"].push_back({{"name", file}, {"path", (snapshot / file).string()}});
   }
   return "";

@@ -9,9 +9,11 @@
 
 namespace dgprobe::pipeline {
 
-void grant_resources(const Graph& graph, std::vector<Forecast>& forecasts, const RunOptions& options) {
+void grant_resources(const Graph& graph, std::vector<Forecast>& forecasts,
+                     const RunOptions& options) {
   double all_passes = 1;
-  for (const Forecast& node : forecasts) all_passes += static_cast<double>(node.tasks) * node.passes;
+  for (const Forecast& node : forecasts)
+    all_passes += static_cast<double>(node.tasks) * node.passes;
 
   for (size_t i = 0; i < graph.size(); ++i) {
     Forecast& node = forecasts[i];
@@ -27,12 +29,12 @@ void grant_resources(const Graph& graph, std::vector<Forecast>& forecasts, const
     const int64_t fitting = options.memory / std::max<int64_t>(least, 1);
     const int64_t idle = std::max<int64_t>(options.cores / fitting,
                                            std::lround(options.cores * node.passes / all_passes));
-    node.threads = static_cast<int>(
-        std::min<int64_t>(std::max(needs.threads, std::min(idle, needs.most_threads)), options.cores));
+    node.threads = static_cast<int>(std::min<int64_t>(
+        std::max(needs.threads, std::min(idle, needs.most_threads)), options.cores));
 
     const int64_t share = options.memory / (options.cores / node.threads);
-    node.batch = std::clamp<int64_t>((share - needs.memory) / std::max<int64_t>(needs.memory_per_item, 1),
-                                     1, needs.batch);
+    node.batch = std::clamp<int64_t>(
+        (share - needs.memory) / std::max<int64_t>(needs.memory_per_item, 1), 1, needs.batch);
     node.memory = needs.memory + (node.batch * needs.memory_per_item);
   }
 }

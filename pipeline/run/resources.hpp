@@ -10,6 +10,7 @@ namespace dgprobe::pipeline {
 ///
 /// These follow from the graph and the options alone, and not from what is cached or running, so
 /// that the same command rounds the same way.
-void grant_resources(const Graph& graph, std::vector<Forecast>& forecasts, const RunOptions& options);
+void grant_resources(const Graph& graph, std::vector<Forecast>& forecasts,
+                     const RunOptions& options);
 
 }  // namespace dgprobe::pipeline

@@ -35,7 +35,7 @@ struct Job {
 struct Pending {
   size_t inputs = 0;
   std::unique_ptr<Tasks> tasks;
- size_t unfinished = 0;
+  size_t unfinished = 0;
   std::vector<size_t> users;
   /// The forecast work of the longest chain that starts here.
   double priority = 0;
@@ -50,7 +50,8 @@ class Scheduler {
         session_(session),
         results_(graph.size()),
         pending_(graph.size()),
-        free_cores_(session.options.cores), free_memory_(session.options.memory) {
+        free_cores_(session.options.cores),
+        free_memory_(session.options.memory) {
     for (size_t node = graph.size(); node-- > 0;) {
       pending_[node].priority += forecasts[node].passes;
       work_.waiting_passes += forecast_passes(node);
@@ -94,7 +95,8 @@ class Scheduler {
     Pending& pending = pending_[node];
     // An absent input of a node that is not absent itself is an optional one.
     const auto is_settled = [&](size_t i) {
-      return results_[i].has_output() || (!forecasts_[i].absence.empty() && !session_.options.dry_run);
+      return results_[i].has_output() ||
+             (!forecasts_[i].absence.empty() && !session_.options.dry_run);
     };
     result.error = forecasts_[node].absence;
     if (result.error.empty() && std::ranges::all_of(inputs_of(node), is_settled)) {
@@ -145,19 +147,19 @@ class Scheduler {
       queue_.erase(queue_.begin());
       running_.insert(id);
       free_cores_ -= forecast.threads;
- free_memory_ -= forecast.memory;
+      free_memory_ -= forecast.memory;
       work_.waiting_passes -= forecast.passes;
 
       if (!session_.scratch) session_.scratch.emplace(session_.store.scratch());
       Json request = pending_[job.node()].tasks->request(job.slots.front().index);
- if (forecast.batch < forecast.needs.batch) request["batch"] = forecast.batch;
- request.update({{"key", job.key},
-                          {"threads", forecast.threads},
-                          {"store", session_.store.root().native()},
-                          {"scratch", session_.scratch->path().native()}});
+      if (forecast.batch < forecast.needs.batch) request["batch"] = forecast.batch;
+      request.update({{"key", job.key},
+                      {"threads", forecast.threads},
+                      {"store", session_.store.root().native()},
+                      {"scratch", session_.scratch->path().native()}});
       job.start = Clock::now();
       session_.workers.submit(id, request);
- session_.workers.limit_idle_memory(free_memory_);
+      session_.workers.limit_idle_memory(free_memory_);
     }
   }
 
@@ -171,7 +173,7 @@ class Scheduler {
     job_of_key_.erase(job.key);
     running_.erase(reply.id);
     free_cores_ += forecasts_[job.node()].threads;
- free_memory_ += forecasts_[job.node()].memory;
+    free_memory_ += forecasts_[job.node()].memory;
     if (message.contains("error")) {
       for (const Slot& slot : job.slots) fail(slot, message);
       return;
@@ -192,7 +194,8 @@ class Scheduler {
 
   void fail(const Slot& slot, const Json& message) {
     const std::string* label = label_of(slot);
- const std::string error = (label != nullptr ? *label + ": " : "") + message.at("error").get<std::string>();
+    const std::string error =
+        (label != nullptr ? *label + ": " : "") + message.at("error").get<std::string>();
     if (message.at("bad_input") == true) {
       graph_[slot.node].where.fail(fmt::format("node '{}': {}", graph_[slot.node].name, error));
     }
@@ -219,7 +222,7 @@ class Scheduler {
       std::ranges::move(part.items, std::back_inserter(output.items));
       std::ranges::move(part.files, std::back_inserter(output.files));
       output.text += part.text;
- output.usage += part.usage;
+      output.usage += part.usage;
     }
     ++finished_nodes_;
     for (const size_t user : pending.users) {

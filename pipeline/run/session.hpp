@@ -25,15 +25,17 @@ struct RunOptions {
 
 /// What the phases of one run share.
 struct Session {
-  Session(RunOptions run_options, const Manifest& stages) : options(std::move(run_options)), manifest(stages),
+  Session(RunOptions run_options, const Manifest& stages)
+      : options(std::move(run_options)),
+        manifest(stages),
         store(options.store),
         digests(store.root() / "digests"),
         workers(options.worker) {}
 
   /// The part of a task that inspecting and running have in common.
   [[nodiscard]] Json task_for(const Node& node) const {
-    return {{"build", manifest.build},        {"stage", node.stage->name}, {"code", node.stage->code},
-            {"params", node.params}, {"device", options.device},  {"threads", 1}};
+    return {{"build", manifest.build}, {"stage", node.stage->name}, {"code", node.stage->code},
+            {"params", node.params},   {"device", options.device},  {"threads", 1}};
   }
 
   RunOptions options;

@@ -59,8 +59,13 @@ const std::vector<Object>* mapped_items(const Graph& graph, const Node& node,
 
 }  // namespace
 
-Tasks::Tasks(const Graph& graph, size_t node, const std::vector<NodeResult>& results, const Session& session)
-    : graph_(graph), node_(graph[node]), results_(results), session_(session), mapped_(mapped_items(graph, node_, results)) {}
+Tasks::Tasks(const Graph& graph, size_t node, const std::vector<NodeResult>& results,
+             const Session& session)
+    : graph_(graph),
+      node_(graph[node]),
+      results_(results),
+      session_(session),
+      mapped_(mapped_items(graph, node_, results)) {}
 
 Json Tasks::request(size_t i) const {
   Json task = session_.task_for(node_);
@@ -69,7 +74,8 @@ Json Tasks::request(size_t i) const {
     std::vector<Source> sources;
     for (const size_t source : node_.inputs.at(input.name)) {
       const std::span items(results_[source].output.items);
-      sources.push_back({.node = &graph_[source], .items = input.each ? items.subspan(i, 1) : items});
+      sources.push_back(
+          {.node = &graph_[source], .items = input.each ? items.subspan(i, 1) : items});
     }
     inputs[input.name] = describe_input(input, std::move(sources), session_.store);
   }

@@ -15,11 +15,14 @@ namespace dgprobe::pipeline {
 class Tasks {
  public:
   /// Throws if the inputs' items do not line up.
-  Tasks(const Graph& graph, size_t node, const std::vector<NodeResult>& results, const Session& session);
+  Tasks(const Graph& graph, size_t node, const std::vector<NodeResult>& results,
+        const Session& session);
 
   [[nodiscard]] size_t size() const { return mapped_ != nullptr ? mapped_->size() : 1; }
   /// The item's, or null if the task is the whole node.
-  [[nodiscard]] const std::string* label(size_t i) const { return mapped_ != nullptr ? &(*mapped_)[i].name : nullptr; }
+  [[nodiscard]] const std::string* label(size_t i) const {
+    return mapped_ != nullptr ? &(*mapped_)[i].name : nullptr;
+  }
   [[nodiscard]] Json request(size_t i) const;
   [[nodiscard]] Digest key(size_t i) const;
 

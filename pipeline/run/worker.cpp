@@ -3,7 +3,6 @@
 #include <fmt/chrono.h>
 #include <fmt/ranges.h>
 
-
 #include <algorithm>
 #include <chrono>
 

@@ -12,6 +12,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+
 #include "pipeline/core/process.hpp"
 
 namespace dgprobe::pipeline {
@@ -41,7 +42,8 @@ void note_signals() {
 
 std::string describe_death(int status) {
   const bool killed = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
-  return "the worker " + describe_status(status) + (killed ? " (out of memory? try a smaller --memory)" : "");
+  return "the worker " + describe_status(status) +
+         (killed ? " (out of memory? try a smaller --memory)" : "");
 }
 
 }  // namespace
@@ -106,7 +108,7 @@ WorkerPool::Reply WorkerPool::receive(size_t index) {
   Worker& worker = *workers_[index];
   if (std::optional<Json> message = worker.channel.receive()) {
     worker.busy = message->contains("progress");
- worker.resident = message->value("resident", worker.resident);
+    worker.resident = message->value("resident", worker.resident);
     return {.id = worker.task, .message = std::move(*message)};
   }
   Reply reply{.id = worker.task,

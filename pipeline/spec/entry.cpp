@@ -13,7 +13,9 @@ namespace dgprobe::pipeline {
 namespace {
 
 bool is_plain(const std::string& name) {
-  return !name.empty() && std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; });
+  return !name.empty() && std::ranges::all_of(name, [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '-';
+  });
 }
 
 struct Edge {
@@ -75,7 +77,8 @@ void check_kind(const Edge& edge) {
 
 void check_name(const Value& yaml) {
   if (!is_plain(yaml.name)) {
-    yaml.name_where.fail(fmt::format("the node name '{}' may hold only letters, digits, _ and -", yaml.name));
+    yaml.name_where.fail(
+        fmt::format("the node name '{}' may hold only letters, digits, _ and -", yaml.name));
   }
 }
 
@@ -93,15 +96,20 @@ std::optional<fs::path> publish_folder(const Value& yaml, const fs::path& name) 
   if (publish.text == "top") return fs::path();
   if (publish.kind == Value::Kind::map) {
     publish.check_members("field", {"to"});
-    if (publish.find("to") == nullptr || !is_plain(publish.at("to").text)) publish.fail("'to' must name a folder, in letters, digits, _ and -");
+    if (publish.find("to") == nullptr || !is_plain(publish.at("to").text))
+      publish.fail("'to' must name a folder, in letters, digits, _ and -");
     return publish.at("to").text;
   }
-  if (to_argument({.name = "publish", .type = Type::boolean}, publish) == false) return std::nullopt;
+  if (to_argument({.name = "publish", .type = Type::boolean}, publish) == false)
+    return std::nullopt;
   return name;
 }
 
 Entry::Entry(const Value& yaml, Placement placed, const Manifest& manifest)
-    : name(yaml.name), where(yaml.name_where), stage(&stage_of(yaml, manifest)), placement(std::move(placed)) {
+    : name(yaml.name),
+      where(yaml.name_where),
+      stage(&stage_of(yaml, manifest)),
+      placement(std::move(placed)) {
   const std::optional<fs::path> own = publish_folder(yaml, fs::path(name).filename());
   if (own && placement.folder) publish = *placement.folder / *own;
 

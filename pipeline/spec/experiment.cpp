@@ -36,18 +36,18 @@ class Reader {
     open_.push_back(fs::canonical(path));
     if (const Value* includes = file.find("include")) {
       for (const Value* name : includes->flattened()) merge(locate(*name), experiment);
- }
+    }
 
     if (const Value* params = file.find("params")) {
       for (const Value& param : params->members("'params'")) experiment.params[param.name] = param;
     }
     if (const Value* nodes = file.find("nodes")) {
       for (const Value& node : nodes->members("'nodes'")) merge_node(node, experiment);
- }
- open_.pop_back();
- }
+    }
+    open_.pop_back();
+  }
 
-  private:
+ private:
   fs::path locate(const Value& name) {
     fs::path path = name.where.origin->folder / name.scalar("an include");
     if (!fs::is_regular_file(path)) path = library_ / name.text;
@@ -61,7 +61,8 @@ class Reader {
 
   void merge_node(const Value& node, Experiment& experiment) {
     experiment.parts.erase(node.name);
-    for (const Value* file : node.at("experiment").flattened()) merge(locate(*file), experiment.parts[node.name]);
+    for (const Value* file : node.at("experiment").flattened())
+      merge(locate(*file), experiment.parts[node.name]);
     if (node.kind != Value::Kind::null) {
       experiment.nodes[node.name] = node;
     } else if (experiment.nodes.erase(node.name) == 0) {
@@ -117,7 +118,7 @@ class Substitution {
 Experiment Experiment::read(const std::vector<fs::path>& files, const fs::path& library) {
   Reader reader(library);
   Experiment experiment;
- for (const fs::path& file : files) reader.merge(file, experiment);
+  for (const fs::path& file : files) reader.merge(file, experiment);
   if (experiment.nodes.empty()) {
     Location::of_option(files.back().string()).fail("the experiment has no nodes");
   }
@@ -135,7 +136,8 @@ void Experiment::set(const std::string& assignment) {
 
 void Experiment::set(const std::string& name, Value value) {
   value.name_where = value.where;
-  if (const size_t slash = name.find('/'); slash != std::string::npos && parts.contains(name.substr(0, slash))) {
+  if (const size_t slash = name.find('/');
+      slash != std::string::npos && parts.contains(name.substr(0, slash))) {
     parts[name.substr(0, slash)].set(name.substr(slash + 1), std::move(value));
     return;
   }
@@ -144,7 +146,8 @@ void Experiment::set(const std::string& name, Value value) {
     value.name = name;
     std::set<std::string> valid;
     set_everywhere(*this, value, valid);
-    if (!valid.contains(name)) value.fail(unknown_name("parameter", name, {valid.begin(), valid.end()}));
+    if (!valid.contains(name))
+      value.fail(unknown_name("parameter", name, {valid.begin(), valid.end()}));
     return;
   }
 

@@ -51,8 +51,6 @@ Axis read_axis(const Param& param, const Value& yaml) {
 
 class Builder {
  public:
-  
-
   void add(const Entry& entry) {
     Family family{.axes = read_axes(entry), .first = graph.size()};
     for (const Axis& axis : std::views::values(family.axes)) {
@@ -76,7 +74,6 @@ class Builder {
   }
 
   Graph graph;
-  
 
  private:
   [[nodiscard]] std::map<std::string, Axis> read_axes(const Entry& entry) const {
@@ -108,8 +105,10 @@ class Builder {
               .params = Json::object(),
               .given = {},
               .inputs = {},
-              .publish = entry.publish, .wanted = entry.placement.folder.has_value(), .optional = entry.placement.optional};
- for (const Input& input : entry.stage->inputs) node.inputs[input.name];
+              .publish = entry.publish,
+              .wanted = entry.placement.folder.has_value(),
+              .optional = entry.placement.optional};
+    for (const Input& input : entry.stage->inputs) node.inputs[input.name];
     for (const Param& param : entry.stage->params) {
       const Value* value = entry.with.contains(param.name) ? entry.with.at(param.name) : nullptr;
       if (entry.grid.contains(param.name)) continue;
@@ -185,7 +184,6 @@ class Builder {
     }
   }
 
-  
   std::map<std::string, Family> families_;
   size_t edges_ = 0;
 };
@@ -196,7 +194,8 @@ Graph build_graph(Experiment experiment, const Manifest& manifest) {
   const std::map<std::string, Placement> placements = flatten(experiment, manifest);
   std::vector<Entry> entries;
   entries.reserve(experiment.nodes.size());
-  for (const auto& [name, yaml] : experiment.nodes) entries.emplace_back(yaml, placements.at(name), manifest);
+  for (const auto& [name, yaml] : experiment.nodes)
+    entries.emplace_back(yaml, placements.at(name), manifest);
 
   Builder builder;
   for (const Entry* entry : in_dependency_order(entries)) builder.add(*entry);
@@ -210,7 +209,7 @@ Graph subgraph(Graph graph, const std::vector<std::string>& targets) {
     bool found = false;
     for (size_t i = 0; i < graph.size(); ++i) {
       const bool in_part = graph[i].entry.starts_with(target + "/");
- if (graph[i].name == target || graph[i].entry == target || in_part) needed[i] = found = true;
+      if (graph[i].name == target || graph[i].entry == target || in_part) needed[i] = found = true;
     }
     if (found) continue;
     std::set<std::string> valid;

@@ -37,8 +37,8 @@ using Graph = std::vector<Node>;
 /// Expands the grids, and checks all that can be checked without reading the inputs.
 Graph build_graph(Experiment experiment, const Manifest& manifest);
 
-/// The nodes that `targets` name, as a part, an entry or a grid point, and those that they need. With
-/// no targets, it starts from the wanted nodes.
+/// The nodes that `targets` name, as a part, an entry or a grid point, and those that they need.
+/// With no targets, it starts from the wanted nodes.
 Graph subgraph(Graph graph, const std::vector<std::string>& targets);
 
 }  // namespace dgprobe::pipeline

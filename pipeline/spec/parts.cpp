@@ -22,7 +22,8 @@ void add_prefix(Value& names, const std::string& prefix) {
 }
 
 /// Writes into the node the parameters that its stage takes from the experiment by name.
-void inherit(Value& node, const Experiment& experiment, const Manifest& manifest, std::set<std::string>& used) {
+void inherit(Value& node, const Experiment& experiment, const Manifest& manifest,
+             std::set<std::string>& used) {
   node.check_members("field", {"stage", "in", "with", "grid", "publish"});
   for (const Param& param : stage_of(node, manifest).params) {
     if (!param.inherits) continue;
@@ -44,7 +45,8 @@ void refuse_misspelt_params(const Experiment& experiment, const std::set<std::st
     if (used.contains(name) || valid.empty()) continue;
     const std::string meant = nearest(name, valid);
     if (edit_distance(name, meant) <= std::min<size_t>(2, meant.size() / 2)) {
-      value.name_where.fail("no node uses the parameter '" + name + "'; did you mean '" + meant + "'?");
+      value.name_where.fail("no node uses the parameter '" + name + "'; did you mean '" + meant +
+                            "'?");
     }
   }
 }
@@ -65,16 +67,20 @@ std::map<std::string, Placement> flatten(Experiment& experiment, const Manifest&
   for (auto& [name, part] : experiment.parts) {
     const Value yaml = std::move(experiment.nodes.extract(name).mapped());
     yaml.check_members("field", {"experiment", "with", "publish", "optional"});
-    for (const Value& value : yaml.at("with").members("'with'")) part.set(value.name, escaped(value));
+    for (const Value& value : yaml.at("with").members("'with'"))
+      part.set(value.name, escaped(value));
     const std::optional<fs::path> folder = publish_folder(yaml, name);
-    const bool optional = yaml.find("optional") != nullptr &&
-                          to_argument({.name = "optional", .type = Type::boolean}, yaml.at("optional")) == true;
+    const bool optional =
+        yaml.find("optional") != nullptr &&
+        to_argument({.name = "optional", .type = Type::boolean}, yaml.at("optional")) == true;
 
     for (const auto& [inner, placement] : flatten(part, manifest)) {
       Value node = std::move(part.nodes.at(inner));
       node.name = (fs::path(name) / inner).string();
       if (node.find("in") != nullptr) add_prefix(node["in"], name + "/");
-      placements[node.name] = {.folder = folder && placement.folder ? std::optional(*folder / *placement.folder) : std::nullopt,
+      placements[node.name] = {.folder = folder && placement.folder
+                                             ? std::optional(*folder / *placement.folder)
+                                             : std::nullopt,
                                .optional = optional || placement.optional};
       experiment.nodes[node.name] = node;
     }

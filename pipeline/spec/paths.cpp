@@ -3,9 +3,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-
 #include <map>
 #include <set>
+
 #include "pipeline/core/text.hpp"
 #include "pipeline/hub/cache.hpp"
 

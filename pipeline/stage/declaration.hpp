@@ -57,10 +57,10 @@ struct Input {
 struct Cost {
   double passes = 1;
   std::vector<std::string> times{};
-  };
+};
 
-/// What a task should be given. A stage declares its own, and the fact `needs` of the node or of one
-/// of its inputs replaces them. None has any effect on results, beyond their rounding.
+/// What a task should be given. A stage declares its own, and the fact `needs` of the node or of
+/// one of its inputs replaces them. None has any effect on results, beyond their rounding.
 struct Needs {
   int64_t threads = 1;
   /// It gets up to this many where cores would otherwise be idle.
@@ -73,7 +73,8 @@ struct Needs {
   /// About the work of one pass, which weighs the tasks of different models.
   double gflop = 0.1;
 
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Needs, threads, most_threads, memory, memory_per_item, batch, gflop)
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Needs, threads, most_threads, memory, memory_per_item, batch,
+                                 gflop)
 };
 
 struct Declaration {

@@ -18,7 +18,7 @@ Json keyed_fields(const Declaration& stage, const Json& task) {
     if (!param.is_path()) continue;
     Json& value = fields.at("params").at(param.name);
     value.erase("path");
- value.erase("origin");
+    value.erase("origin");
     erase_paths(value.at("files"));
   }
   if (fields.contains("inputs")) {

@@ -34,11 +34,17 @@ std::string with_digest(const std::string& lines) {
 }  // namespace
 
 void to_json(Json& json, const Output& output) {
-  json = {{"items", output.items}, {"files", output.files}, {"text", output.text}, {"usage", output.usage}};
+  json = {{"items", output.items},
+          {"files", output.files},
+          {"text", output.text},
+          {"usage", output.usage}};
 }
 
 void from_json(const Json& json, Output& output) {
-  output = {.items = json.at("items"), .files = json.at("files"), .text = json.at("text"), .usage = json.value("usage", Usage())};
+  output = {.items = json.at("items"),
+            .files = json.at("files"),
+            .text = json.at("text"),
+            .usage = json.value("usage", Usage())};
 }
 
 Store::Store(const fs::path& root) : root_(fs::absolute(root)) {

@@ -24,7 +24,8 @@ inline pipeline::Needs model_needs(const Network::Traits& traits, int64_t weight
           // The weights are laid out once for each direction, and some also stay as they were.
           .memory = pipeline::Needs().memory + (3 * weight_bytes) + (kVectorsHeld * 4 * dimension),
           .memory_per_item = traits.bytes_per_point,
-          .batch = traits.batch, .gflop = kOperationsPerActivation * static_cast<double>(activations) / 1e9};
+          .batch = traits.batch,
+          .gflop = kOperationsPerActivation * static_cast<double>(activations) / 1e9};
 }
 
 }  // namespace dgprobe

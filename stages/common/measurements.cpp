@@ -44,7 +44,8 @@ Measurements Measurements::read(const pipeline::InputItem& item) {
 
 Tensor read_singular_values(const ArtifactReader& spectrum) {
   if (!spectrum.has("raw/singular_values"))
-    throw pipeline::InputError("it needs all of J's singular values; raise the spectrum's `exact_up_to`");
+    throw pipeline::InputError(
+        "it needs all of J's singular values; raise the spectrum's `exact_up_to`");
   return read_tensor(spectrum, "raw/singular_values", at::kDouble);
 }
 

@@ -79,7 +79,9 @@ bool Model::fits(at::IntArrayRef point_shape) const {
 Denoiser Model::denoiser(const Context& context, const Point& point) const {
   return {network(point),
           scheduler.schedule,
-          {.prediction = scheduler.prediction, .guidance = context.real("guidance"), .batch = context.batch()}};
+          {.prediction = scheduler.prediction,
+           .guidance = context.real("guidance"),
+           .batch = context.batch()}};
 }
 
 }  // namespace dgprobe

@@ -29,9 +29,7 @@ struct ModelFile {
 /// network depends on the point that is probed.
 inline pipeline::Json model_facts(int64_t timesteps, const std::vector<int64_t>& shape,
                                   bool conditioned = false) {
-  return {{"timesteps", timesteps},
-          {"shape", shape},
-          {"conditioned", conditioned}};
+  return {{"timesteps", timesteps}, {"shape", shape}, {"conditioned", conditioned}};
 }
 
 }  // namespace dgprobe

@@ -14,8 +14,9 @@ void run(Context& context) {
   const Site site(context);
   const Projector projector(site.denoiser, site.clean(), site.t);
   const Tensor noise = projector.noise().view({-1, projector.block_size()});
-  const auto precision = projector.block_size() > context.integer("exact_up_to") ? use_precision(context) : nullptr;
- const Trace flipd = trace(projector,
+  const auto precision =
+      projector.block_size() > context.integer("exact_up_to") ? use_precision(context) : nullptr;
+  const Trace flipd = trace(projector,
                             {.exact_up_to = context.integer("exact_up_to"),
                              .sampling = sampling_options(context),
                              .offset = dot_product(noise, noise)},
@@ -37,7 +38,8 @@ const Stage stage(
         .summary = "Steps 5 and 6. D − σ_t·tr J + ‖ε‖² at the clean point. It is `unresolved` "
                    "outside [0, D].",
         .inputs = site_inputs(),
-        .params = site_params(sampled({timestep(), exact_param(), precision_param()}, "Hutchinson probes of ±1.")),
+        .params = site_params(sampled({timestep(), exact_param(), precision_param()},
+                                      "Hutchinson probes of ±1.")),
         .output = "measurements",
         .writes = "`raw/samples`, or if it is exact `raw/block_flipd`, which has a value for each "
                   "point of a cloud.",

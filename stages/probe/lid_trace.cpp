@@ -17,7 +17,7 @@ Trace over_noised_points(const Context& context, Site& site, const SamplingOptio
       const Projector projector(site.denoiser, site.noised(site.draw_noise(1)), site.t);
       const Tensor v = site.random.signs(1, site.dimension());
       const auto precision = use_precision(context);
- values.push_back(dot_product(v, projector.apply(v)));
+      values.push_back(dot_product(v, projector.apply(v)));
     }
     return values;
   });
@@ -26,7 +26,8 @@ Trace over_noised_points(const Context& context, Site& site, const SamplingOptio
 
 Trace at_clean_point(const Context& context, const Site& site, const TraceOptions& options) {
   const Projector projector(site.denoiser, site.clean(), site.t);
-  const auto precision = projector.block_size() > options.exact_up_to ? use_precision(context) : nullptr;
+  const auto precision =
+      projector.block_size() > options.exact_up_to ? use_precision(context) : nullptr;
   return trace(projector, options, site.random);
 }
 
@@ -34,10 +35,9 @@ void run(Context& context) {
   Site site(context);
   const TraceOptions options{.exact_up_to = context.integer("exact_up_to"),
                              .sampling = sampling_options(context)};
-  const Trace tr =
-      context.text("at") == "noised"
-          ? over_noised_points(context, site, options.sampling)
-          : at_clean_point(context, site, options);
+  const Trace tr = context.text("at") == "noised"
+                       ? over_noised_points(context, site, options.sampling)
+                       : at_clean_point(context, site, options);
   write_measurements(context, site.t, {{"lid_trace", site.as_dimension(tr.estimate)}})
       .write("raw/samples", tr.probes);
 }

@@ -11,13 +11,17 @@ void run(Context& context) {
   const double before = operations();
   std::ignore = site.denoiser.noise(site.x0, 0);
   const double gflop = (operations() - before) / 1e9;
-  write_measurements(context, std::nullopt, {{"pass_gflop", gflop > 0 ? Estimate{.value = gflop} : unresolved("this network's layers are not known")}});
+  write_measurements(
+      context, std::nullopt,
+      {{"pass_gflop",
+        gflop > 0 ? Estimate{.value = gflop} : unresolved("this network's layers are not known")}});
 }
 
 const Stage stage(
     {
         .name = "pass_cost",
-        .summary = "The operations of one forward pass, in billions: those of its matrix products, and of its convolutions as direct sums.",
+        .summary = "The operations of one forward pass, in billions: those of its matrix products, "
+                   "and of its convolutions as direct sums.",
         .inputs = site_inputs(),
         .params = site_params({}),
         .output = "measurements",

@@ -11,7 +11,9 @@ void run(Context& context) {
   const FixedPointOptions options = fixed_point_options(context);
   // The forward step's prior: G = ‖x − √(1 − β)·x_{t−1}‖²/2β.
   const double beta = site.denoiser.schedule().beta(site.t);
-  const Prior prior{.mean = std::sqrt(1 - beta) * step.start(), .variance = beta, .weight = context.real("prior_weight")};
+  const Prior prior{.mean = std::sqrt(1 - beta) * step.start(),
+                    .variance = beta,
+                    .weight = context.real("prior_weight")};
   const std::vector<std::pair<std::string, FixedPoint>> solutions{
       {"picard", picard(step, step.start(), options)},
       {"anderson", anderson(step, step.start(), options, context.integer("memory"))},
@@ -24,16 +26,20 @@ void run(Context& context) {
   }
   ArtifactWriter& artifact = write_measurements(context, site.t, rows);
   artifact.set_attribute("tolerance", options.tolerance);
-  for (const auto& [name, solution] : solutions) artifact.write("raw/" + name + "_residuals", solution.residuals);
+  for (const auto& [name, solution] : solutions)
+    artifact.write("raw/" + name + "_residuals", solution.residuals);
 }
 
 const Stage stage(
     {
         .name = "solvers",
-        .summary = "Inverts one DDIM step by Picard iteration, by Anderson's mixing, and by the scalar Newton schemes NRI and GNRI of Samuel et al. (2025).",
+        .summary = "Inverts one DDIM step by Picard iteration, by Anderson's mixing, and by the "
+                   "scalar Newton schemes NRI and GNRI of Samuel et al. (2025).",
         .inputs = site_inputs(),
-        .params = site_params(fixed_point_params({timestep(), count("memory", 5, "The earlier steps that Anderson mixes.", 1, 100),
-                                                  real("prior_weight", 0.1, "GNRI's λ.")}, 50)),
+        .params = site_params(fixed_point_params(
+            {timestep(), count("memory", 5, "The earlier steps that Anderson mixes.", 1, 100),
+             real("prior_weight", 0.1, "GNRI's λ.")},
+            50)),
         .output = "measurements",
         .writes = "`raw/picard_residuals`, and the same for `anderson`, `nri` and `gnri`.",
         .quantities = {"anderson_iters", "nri_iters", "gnri_iters"},

@@ -10,13 +10,16 @@ namespace {
 void run(Context& context) {
   const ArtifactReader spectrum = context.input("spectrum").open();
   const Histogram histogram(to_vector(read_singular_values(spectrum)), context.integer("bins"));
-  write_measurements(context, spectrum.attribute<int64_t>("t"), {{"spectrum_valley", {.value = histogram.deepest_valley()}}});
+  write_measurements(context, spectrum.attribute<int64_t>("t"),
+                     {{"spectrum_valley", {.value = histogram.deepest_valley()}}});
 }
 
 const Stage stage(
     {
         .name = "spectrum_valley",
-        .summary = "The deepest valley in the histogram of J's singular values, as a share of the lower of the peaks on its two sides. Each side holds a tenth of the values. It is 1 for one cluster, and 0 for two that are apart.",
+        .summary = "The deepest valley in the histogram of J's singular values, as a share of the "
+                   "lower of the peaks on its two sides. Each side holds a tenth of the values. It "
+                   "is 1 for one cluster, and 0 for two that are apart.",
         .inputs = {each("spectrum", "spectrum")},
         .params = {count("bins", 12, "Of equal width.", 3, 1000)},
         .output = "measurements",

@@ -30,7 +30,8 @@ Outcome for_all(const std::string& what, const Cases& cases, const Test& test) {
 }
 
 template <class Test>
-Outcome for_each_guidance(const Findings& model, const std::string& what, double least, const Test& test) {
+Outcome for_each_guidance(const Findings& model, const std::string& what, double least,
+                          const Test& test) {
   std::vector<double> scales = model.all.along("guidance");
   std::erase_if(scales, [&](double w) { return w < least; });
   return for_all(what, scales, [&](double w) { return test(model.all.where("guidance", w)); });
@@ -39,18 +40,21 @@ Outcome for_each_guidance(const Findings& model, const std::string& what, double
 template <class Test>
 Outcome for_each_class(const Findings& model, const std::string& what, const Test& test) {
   const Selection unguided = model.all.without("guidance");
-  return for_all(what, unguided.classes(), [&](const std::string& name) { return test(unguided.in_class(name)); });
+  return for_all(what, unguided.classes(),
+                 [&](const std::string& name) { return test(unguided.in_class(name)); });
 }
 
 Outcome count_is_predicted(const Selection& rows) {
   const Selection measured = rows.of("picard_iters");
   const Selection predicted = rows.of("picard_predicted");
-  return {.holds = std::abs(measured.value() - predicted.value()) <= 1, .evidence = shown(measured) + " for " + shown(predicted)};
+  return {.holds = std::abs(measured.value() - predicted.value()) <= 1,
+          .evidence = shown(measured) + " for " + shown(predicted)};
 }
 
 Outcome image_count(const Findings& model) {
   Outcome outcome = count_is_predicted(model.all);
-  outcome.evidence = "measured " + outcome.evidence + " predicted, with ρ = " + shown(model.all.of("rho"));
+  outcome.evidence =
+      "measured " + outcome.evidence + " predicted, with ρ = " + shown(model.all.of("rho"));
   return outcome;
 }
 
@@ -71,7 +75,9 @@ Outcome picard_slope(const Selection& rows) {
 }
 
 Outcome newton_stalls(const Selection& rows) {
-  const auto stalls = [&](const char* solver) { return rows.of(solver).median().status != Status::ok; };
+  const auto stalls = [&](const char* solver) {
+    return rows.of(solver).median().status != Status::ok;
+  };
   return {.holds = stalls("nri_iters") && stalls("gnri_iters") && rows.of("certified").value() == 0,
           .evidence = shown(rows.of("nri_iters")) + "/" + shown(rows.of("gnri_iters"))};
 }
@@ -96,14 +102,19 @@ Outcome three_phases(const Findings& model) {
   const double middle = between(kappa, 15, 65).value();
   const auto [t, peak] = peak_of(kappa);
   return {.holds = late < middle && t < 15,
-          .evidence = fmt::format("κ is {} above t = 65 and {} from 15 to 65, and peaks at {} at t = {}", rounded_text(late), rounded_text(middle), rounded_text(peak), t)};
+          .evidence =
+              fmt::format("κ is {} above t = 65 and {} from 15 to 65, and peaks at {} at t = {}",
+                          rounded_text(late), rounded_text(middle), rounded_text(peak), t)};
 }
 
 Outcome two_spheres_peak(const Findings& model) {
   const Selection kappa = model.all.of("kappa").in_class("two_spheres");
   const double near = peak_of(between(kappa, 32, 47)).second;
-  const double beside = std::max(peak_of(between(kappa, 15, 31)).second, peak_of(between(kappa, 48, 65)).second);
-  return {.holds = near > 2 * beside, .evidence = fmt::format("{} near t = 39, and {} beside it", rounded_text(near), rounded_text(beside))};
+  const double beside =
+      std::max(peak_of(between(kappa, 15, 31)).second, peak_of(between(kappa, 48, 65)).second);
+  return {.holds = near > 2 * beside,
+          .evidence = fmt::format("{} near t = 39, and {} beside it", rounded_text(near),
+                                  rounded_text(beside))};
 }
 
 Outcome contractive_chain(const Findings& model) {
@@ -114,23 +125,29 @@ Outcome contractive_chain(const Findings& model) {
 
 Outcome undertrained_ambient(const Findings& model) {
   const Selection low = model.all.at(kLow).divided_by(model.dimension / 3);
-  return for_all("for each point,", std::vector<std::string>{"lid_flipd", "lid_stanczuk", "lid_yeats"}, [&](const std::string& quantity) {
-    return Outcome{.holds = std::abs(low.of(quantity).value() - 3) <= 0.5, .evidence = quantity + " " + shown(low.of(quantity))};
-  });
+  return for_all("for each point,",
+                 std::vector<std::string>{"lid_flipd", "lid_stanczuk", "lid_yeats"},
+                 [&](const std::string& quantity) {
+                   return Outcome{.holds = std::abs(low.of(quantity).value() - 3) <= 0.5,
+                                  .evidence = quantity + " " + shown(low.of(quantity))};
+                 });
 }
 
 Outcome morse_count(const Selection& clouds) {
   const Estimate basins = clouds.of("basins").at(kLow).median();
-  const bool expected = clouds.classes().front() == "sphere" ? basins.value >= 2 : basins.value == 1;
+  const bool expected =
+      clouds.classes().front() == "sphere" ? basins.value >= 2 : basins.value == 1;
   return {.holds = expected && basins.status == Status::ok, .evidence = marked_text(basins)};
 }
 
 Outcome tweedie_topology(const Findings& model) {
-  return for_all("β₀/β₁ of", std::vector<std::string>{"torus", "trefoil"}, [&](const std::string& name) {
-    const Selection components = model.all.in_class(name).of("tweedie_betti_0");
-    const Selection loops = model.all.in_class(name).of("tweedie_betti_1");
-    return Outcome{.holds = components.value() >= 1 && loops.value() >= 1, .evidence = name + " " + shown(components) + "/" + shown(loops)};
-  });
+  return for_all("β₀/β₁ of", std::vector<std::string>{"torus", "trefoil"},
+                 [&](const std::string& name) {
+                   const Selection components = model.all.in_class(name).of("tweedie_betti_0");
+                   const Selection loops = model.all.in_class(name).of("tweedie_betti_1");
+                   return Outcome{.holds = components.value() >= 1 && loops.value() >= 1,
+                                  .evidence = name + " " + shown(components) + "/" + shown(loops)};
+                 });
 }
 
 Outcome yeats_monotone(const Findings& model) {
@@ -138,14 +155,16 @@ Outcome yeats_monotone(const Findings& model) {
   double before = std::numeric_limits<double>::infinity();
   return for_all("as t rises,", yeats.along("t"), [&](double t) {
     const double value = yeats.where("t", t).value();
-    return Outcome{.holds = value < std::exchange(before, value), .evidence = shown(yeats.where("t", t))};
+    return Outcome{.holds = value < std::exchange(before, value),
+                   .evidence = shown(yeats.where("t", t))};
   });
 }
 
 Outcome pca_dimension(const Findings& model) {
   const Selection pca = model.all.of("lid_pca");
   Outcome outcome = for_all("as t rises,", pca.along("t"), [&](double t) {
-    return Outcome{.holds = pca.where("t", t).median().status == Status::ok, .evidence = shown(pca.where("t", t))};
+    return Outcome{.holds = pca.where("t", t).median().status == Status::ok,
+                   .evidence = shown(pca.where("t", t))};
   });
   if (!outcome.holds) outcome.evidence += ": " + pca.median().note;
   return outcome;
@@ -155,17 +174,21 @@ Outcome independent_agreement(const Findings& model) {
   const double yeats = model.all.of("lid_yeats").at(300).value();
   const Estimate plateau = model.all.of("plateau").at(300).median();
   const double deficit = model.dimension - plateau.value;
-  return {.holds = std::abs(deficit - yeats) <= 0.1 * yeats && plateau.standard_error <= 0.1 * yeats,
-          .evidence = fmt::format("Yeats {}, and D − Π {} ± {}", rounded_text(yeats), rounded_text(deficit), rounded_text(plateau.standard_error))};
+  return {
+      .holds = std::abs(deficit - yeats) <= 0.1 * yeats && plateau.standard_error <= 0.1 * yeats,
+      .evidence = fmt::format("Yeats {}, and D − Π {} ± {}", rounded_text(yeats),
+                              rounded_text(deficit), rounded_text(plateau.standard_error))};
 }
 
 Outcome image_phases(const Findings& model) {
   const Selection kappa = model.all.of("kappa");
   const std::vector<double> timesteps = kappa.along("t");
   Outcome outcome = for_all("as t rises, κ is", timesteps, [&](double t) {
-    return Outcome{.holds = kappa.where("t", t).median().status == Status::ok, .evidence = shown(kappa.where("t", t))};
+    return Outcome{.holds = kappa.where("t", t).median().status == Status::ok,
+                   .evidence = shown(kappa.where("t", t))};
   });
-  outcome.holds = outcome.holds && peak_of(kappa).first <= 30 && peak_of(kappa).second >= 2 * kappa.where("t", timesteps.back()).value();
+  outcome.holds = outcome.holds && peak_of(kappa).first <= 30 &&
+                  peak_of(kappa).second >= 2 * kappa.where("t", timesteps.back()).value();
   return outcome;
 }
 
@@ -176,7 +199,8 @@ Outcome image_certificates(const Findings& model) {
 
 Outcome stanczuk_ambient(const Findings& model) {
   const Selection rows = model.all.of("lid_stanczuk").at(kLow);
-  return {.holds = rows.value() >= 0.99 * model.dimension, .evidence = fmt::format("{} of D = {}", shown(rows), model.dimension)};
+  return {.holds = rows.value() >= 0.99 * model.dimension,
+          .evidence = fmt::format("{} of D = {}", shown(rows), model.dimension)};
 }
 
 }  // namespace
@@ -185,39 +209,85 @@ std::map<std::string, Rule> claim_rules() {
   using enum Subject;
   using Model = const Findings&;
   return {
-      {"banach_count", {synthetic, "At each w, the count is within 1 of Eq. 4's.",
-        [](Model model) { return for_each_guidance(model, "measured for predicted:", 0, count_is_predicted); }}},
-      {"banach_fit", {synthetic, "The least-squares line of the counts against 1/(1 − ρ) has R² > 0.99.", banach_fit}},
-      {"picard_slope", {synthetic, "At each w, the last step's slope is 0.8 to 1.25 times log ρ.",
+      {"banach_count",
+       {synthetic, "At each w, the count is within 1 of Eq. 4's.",
+        [](Model model) {
+          return for_each_guidance(model, "measured for predicted:", 0, count_is_predicted);
+        }}},
+      {"banach_fit",
+       {synthetic, "The least-squares line of the counts against 1/(1 − ρ) has R² > 0.99.",
+        banach_fit}},
+      {"picard_slope",
+       {synthetic, "At each w, the last step's slope is 0.8 to 1.25 times log ρ.",
         [](Model model) { return for_each_guidance(model, "slope ÷ log ρ:", 0, picard_slope); }}},
-      {"newton_plateau", {synthetic, "At each w ≥ 2, α̂ is above the threshold, and neither solver reaches the tolerance within its iterations.",
-        [](Model model) { return for_each_guidance(model, "NRI/GNRI iterations:", 2, newton_stalls); }}},
-      {"three_phases", {synthetic, "The median κ is lower above t = 65 than from 15 to 65, and peaks below t = 15.", three_phases}},
-      {"two_spheres_peak", {synthetic, "That class's largest κ from t = 32 to 47 is over twice its largest elsewhere from 15 to 65.", two_spheres_peak}},
-      {"contractive_chain", {synthetic, "ρ < 0.5 for every cloud at every timestep of the grid.", contractive_chain}},
-      {"bimodal_spectrum", {synthetic, "For each class at t = 2, the histogram's valley is at most half as high as the lower of two peaks.",
+      {"newton_plateau",
+       {synthetic,
+        "At each w ≥ 2, α̂ is above the threshold, and neither solver reaches the tolerance within "
+        "its iterations.",
+        [](Model model) {
+   Outcome outcome = for_each_guidance(model, "NRI/GNRI iterations:", 2, newton_stalls);
+   outcome.evidence += "; at w = 0 they are " + newton_stalls(model.all.where("guidance", 0)).evidence;
+   return outcome; }}},
+      {"three_phases",
+       {synthetic, "The median κ is lower above t = 65 than from 15 to 65, and peaks below t = 15.",
+        three_phases}},
+      {"two_spheres_peak",
+       {synthetic,
+        "That class's largest κ from t = 32 to 47 is over twice its largest elsewhere from 15 to "
+        "65.",
+        two_spheres_peak}},
+      {"contractive_chain",
+       {synthetic, "ρ < 0.5 for every cloud at every timestep of the grid.", contractive_chain}},
+      {"bimodal_spectrum",
+       {synthetic,
+        "For each class at t = 2, the histogram's valley is at most half as high as the lower of "
+        "two peaks.",
         [](Model model) {
           return for_each_class(model, "valley ÷ peak:", [](const Selection& clouds) {
             const Selection valley = clouds.of("spectrum_valley").at(2);
             return Outcome{.holds = valley.value() <= 0.5, .evidence = shown(valley)};
           });
         }}},
-      {"undertrained_ambient", {synthetic, "At t = 4, the median of each estimator is within 0.5 of 3 for each point.", undertrained_ambient}},
-      {"morse_sphere", {synthetic, "At t = 4, the counts are resolved, the sphere's is at least 2, and the others are 1.",
-        [](Model model) { return for_each_class(model, "basins, the sphere first:", morse_count); }}},
-      {"tweedie_topology", {synthetic, "The projected torus and trefoil each keep a component and a loop above the paper's band.", tweedie_topology}},
+      {"undertrained_ambient",
+       {synthetic, "At t = 4, the median of each estimator is within 0.5 of 3 for each point.",
+        undertrained_ambient}},
+      {"morse_sphere",
+       {synthetic,
+        "At t = 4, the counts are resolved, the sphere's is at least 2, and the others are 1.",
+        [](Model model) {
+          return for_each_class(model, "basins, the sphere first:", morse_count);
+        }}},
+      {"tweedie_topology",
+       {synthetic,
+        "The projected torus and trefoil each keep a component and a loop above the paper's band.",
+        tweedie_topology}},
       {"cifar_count", {cifar10, "The count is within 1 of Eq. 4's.", image_count}},
       {"celeba_count", {celebahq, "The count is within 1 of Eq. 4's.", image_count}},
-      {"yeats_monotone", {both_images, "Each estimate is below that of the timestep before.", yeats_monotone}},
-      {"pca_dimension", {both_images, "At each timestep the estimate is resolved, and not the rank of its own samples.", pca_dimension}},
-      {"independent_agreement", {celebahq, "At t = 300, the two differ by at most 10%, and so does the standard error of Π.", independent_agreement}},
-      {"image_phases", {both_images, "Each κ has converged, and it peaks by t = 30 at twice its value at the last timestep.", image_phases}},
-      {"image_certificates", {both_images, "α̂ is below the threshold for CIFAR-10, and not for CelebA-HQ.", image_certificates}},
+      {"yeats_monotone",
+       {both_images, "Each estimate is below that of the timestep before.", yeats_monotone}},
+      {"pca_dimension",
+       {both_images,
+        "At each timestep the estimate is resolved, and not the rank of its own samples.",
+        pca_dimension}},
+      {"independent_agreement",
+       {celebahq, "At t = 300, the two differ by at most 10%, and so does the standard error of Π.",
+        independent_agreement}},
+      {"image_phases",
+       {both_images,
+        "Each κ has converged, and it peaks by t = 30 at twice its value at the last timestep.",
+        image_phases}},
+      {"image_certificates",
+       {both_images, "α̂ is below the threshold for CIFAR-10, and not for CelebA-HQ.",
+        image_certificates}},
       {"stanczuk_ambient", {both_images, "At t = 4 it is at least 0.99·D.", stanczuk_ambient}},
-      {"linear_cost", {both_images, "The passes are set by the recipe's counts, and one pass takes at most 10⁷ operations for each dimension.",
+      {"linear_cost",
+       {both_images,
+        "The passes are set by the recipe's counts, and one pass takes at most 10⁷ operations for "
+        "each dimension.",
         [](Model model) {
           const double each = model.all.of("pass_gflop").value() * 1e9 / model.dimension;
-          return Outcome{.holds = each <= 1e7, .evidence = fmt::format("{:.2g} operations for each dimension", each)};
+          return Outcome{.holds = each <= 1e7,
+                         .evidence = fmt::format("{:.2g} operations for each dimension", each)};
         }}},
   };
 }

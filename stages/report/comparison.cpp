@@ -19,28 +19,39 @@ TextTable transpose(const TextTable& table) {
 
 }  // namespace
 
-std::vector<std::pair<std::string, std::vector<std::string>>> read_published(const Context& context, const std::string& section) {
+std::vector<std::pair<std::string, std::vector<std::string>>> read_published(
+    const Context& context, const std::string& section) {
   if (context.files("published").empty()) return {};
   std::vector<std::pair<std::string, std::vector<std::string>>> entries;
   for (const auto& entry : YAML::LoadFile(context.path("published").string())[section]) {
-    entries.emplace_back(entry.first.Scalar(), entry.second.IsScalar() ? std::vector{entry.second.Scalar()} : entry.second.as<std::vector<std::string>>());
+    entries.emplace_back(entry.first.Scalar(), entry.second.IsScalar()
+                                                   ? std::vector{entry.second.Scalar()}
+                                                   : entry.second.as<std::vector<std::string>>());
   }
   return entries;
 }
 
-void write_table(Context& context, const TableText& text, const TextTable& exact, const TextTable& shown) {
-  const std::string line = pipeline::replaced(text.title + " " + text.caption, {{"\n", " "}, {"\r", " "}});
+void write_table(Context& context, const TableText& text, const TextTable& exact,
+                 const TextTable& shown) {
+  const std::string line =
+      pipeline::replaced(text.title + " " + text.caption, {{"\n", " "}, {"\r", " "}});
   pipeline::write_file(context.output_file(text.name + ".csv"), to_csv(exact));
-  pipeline::write_file(context.output_file(text.name + ".md"), to_markdown(shown) + "\n" + markdown_text(line) + "\n");
-  pipeline::write_file(context.output_file(text.name + ".tex"), "% " + line + "\n" + to_latex(shown));
+  pipeline::write_file(context.output_file(text.name + ".md"),
+                       to_markdown(shown) + "\n" + markdown_text(line) + "\n");
+  pipeline::write_file(context.output_file(text.name + ".tex"),
+                       "% " + line + "\n" + to_latex(shown));
   write_exhibit(context, text.name, html_figure(to_html(shown), text.title, text.caption));
 }
 
-Comparison::Comparison(const Context& context, const std::string& section, const std::string& first_column)
-    : exact_{{first_column}}, shown_{{first_column}}, details_{{first_column, "quantity", "median", "min", "max", "status", "published"}} {
+Comparison::Comparison(const Context& context, const std::string& section,
+                       const std::string& first_column)
+    : exact_{{first_column}},
+      shown_{{first_column}},
+      details_{{first_column, "quantity", "median", "min", "max", "status", "published"}} {
   const auto columns = read_published(context, section);
   for (const auto& [column, values] : columns) {
-    for (size_t i = 0; i < values.size(); ++i) published_[{columns.front().second.at(i), column}] = values[i];
+    for (size_t i = 0; i < values.size(); ++i)
+      published_[{columns.front().second.at(i), column}] = values[i];
   }
 }
 
@@ -49,7 +60,8 @@ void Comparison::add_row(const std::string& key) {
   shown_.push_back({key});
 }
 
-void Comparison::add_cell(const std::string& column, const std::string& exact, const std::string& shown) {
+void Comparison::add_cell(const std::string& column, const std::string& exact,
+                          const std::string& shown) {
   if (exact_.size() == 2) {
     exact_.front().push_back(column);
     shown_.front().push_back(column);
@@ -58,7 +70,9 @@ void Comparison::add_cell(const std::string& column, const std::string& exact, c
   shown_.back().push_back(shown);
 }
 
-void Comparison::add_text(const std::string& column, const std::string& text) { add_cell(column, text, text); }
+void Comparison::add_text(const std::string& column, const std::string& text) {
+  add_cell(column, text, text);
+}
 
 void Comparison::add(const std::string& column, const Selection& rows) {
   const std::string key = exact_.back().front();
@@ -72,8 +86,10 @@ void Comparison::add(const std::string& column, const Selection& rows) {
   };
   // A certificate that rests on a lower bound of ρ may be withdrawn.
   const bool doubtful = column == "certified" && has_value && median.status != Status::ok;
-  const std::string ours = rows.rows.empty() ? "–" : text(median, marked_text(median)) + (doubtful ? "?" : "");
-  add_cell(column, text(median, exact_text(median.value)), paper.empty() ? ours : ours + " (" + paper + ")");
+  const std::string ours =
+      rows.rows.empty() ? "–" : text(median, marked_text(median)) + (doubtful ? "?" : "");
+  add_cell(column, text(median, exact_text(median.value)),
+           paper.empty() ? ours : ours + " (" + paper + ")");
   details_.push_back({key, column, exact_text(median.value),
                       has_value ? exact_text(std::ranges::min(rows.values())) : "",
                       has_value ? exact_text(std::ranges::max(rows.values())) : "",

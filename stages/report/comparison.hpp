@@ -11,12 +11,16 @@
 namespace dgprobe {
 
 inline Param published_param() {
-  return {.name = "published", .type = Type::file, .fallback = pipeline::no_files(), .doc = "The paper's figures, to show beside ours."};
+  return {.name = "published",
+          .type = Type::file,
+          .fallback = pipeline::no_files(),
+          .doc = "The paper's figures, to show beside ours."};
 }
 
 /// The entries of one section of the node's `published` file, in order. Each is a name and its
 /// values. There are none without that file.
-std::vector<std::pair<std::string, std::vector<std::string>>> read_published(const Context& context, const std::string& section);
+std::vector<std::pair<std::string, std::vector<std::string>>> read_published(
+    const Context& context, const std::string& section);
 
 struct TableText {
   std::string name;  ///< Of its files.
@@ -25,7 +29,8 @@ struct TableText {
 };
 
 /// Writes NAME.csv from `exact`, and NAME.md, NAME.tex and the node's exhibit from `shown`.
-void write_table(Context& context, const TableText& text, const TextTable& exact, const TextTable& shown);
+void write_table(Context& context, const TableText& text, const TextTable& exact,
+                 const TextTable& shown);
 
 /// Filled row by row. Each row is known by its first cell, as in the published table.
 class Comparison {
@@ -38,7 +43,8 @@ class Comparison {
   /// The median of the rows. With none, the cell is empty.
   void add(const std::string& column, const Selection& rows);
 
-  /// Also prints it, and writes NAME_details.csv. People read the table `transposed` if its rows are long.
+  /// Also prints it, and writes NAME_details.csv. People read the table `transposed` if its rows
+  /// are long.
   void write(Context& context, const TableText& text, bool transposed = false) const;
 
  private:

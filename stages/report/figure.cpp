@@ -3,26 +3,46 @@
 #include <cmath>
 
 #include "pipeline/core/process.hpp"
+#include "stages/lib/numerics/histogram.hpp"
 #include "stages/report/gnuplot.hpp"
 #include "stages/report/html.hpp"
-#include "stages/lib/numerics/histogram.hpp"
 
 namespace dgprobe {
 
-Panel cloud_panel(std::string title, const Tensor& points, int style) {
-  constexpr double kTurn = 0.35;
-  constexpr double kTilt = 0.95;
-  const Tensor centred = (points - points.mean(0)).to(at::kDouble);
-  const Tensor across = (centred.select(1, 0) * std::cos(kTurn)) - (centred.select(1, 1) * std::sin(kTurn));
-  const Tensor along = (centred.select(1, 0) * std::sin(kTurn)) + (centred.select(1, 1) * std::cos(kTurn));
-  const Tensor up = (along * std::cos(kTilt)) + (centred.select(1, 2) * std::sin(kTilt));
-  const Tensor nearness = (centred.select(1, 2) * std::cos(kTilt)) - (along * std::sin(kTilt));
+namespace {
+
+/// With spaces, which keep the file's offsets.
+void remove_date(const std::filesystem::path& pdf) {
+  std::string bytes = pipeline::read_file(pdf);
+  const size_t start = bytes.rfind("/CreationDate (");
+  if (start == std::string::npos) return;
+  const size_t length = bytes.find(')', start) + 1 - start;
+  pipeline::write_file(pdf, bytes.replace(start, length, length, ' '));
+}
+
+}  // namespace
+
+Panel cloud_panel(std::string title, const Tensor& points, const std::string& shape, int style) {
+  constexpr double kTurn = 0.25;
+  // Each is seen from near its own axis, which for the roll is y.
+  const bool is_roll = shape == "swiss_roll";
+  const double tilt = is_roll ? 0.15 : 0.7;
+  const Tensor centred = (points - points.mean(0)).to(at::kDouble).roll(is_roll ? 1 : 0, 1);
+  const Tensor across =
+      (centred.select(1, 0) * std::cos(kTurn)) - (centred.select(1, 1) * std::sin(kTurn));
+  const Tensor along =
+      (centred.select(1, 0) * std::sin(kTurn)) + (centred.select(1, 1) * std::cos(kTurn));
+  const Tensor up = (along * std::cos(tilt)) + (centred.select(1, 2) * std::sin(tilt));
+  const Tensor nearness = (centred.select(1, 2) * std::cos(tilt)) - (along * std::sin(tilt));
   const Tensor size = at::maximum(across.abs().max(), up.abs().max());
-  const std::vector<double> values = to_vector(
-      at::stack({across / size, up / size, (nearness - nearness.min()) / (nearness.max() - nearness.min())}, 1)
-          .index_select(0, nearness.argsort()));
+  const std::vector<double> values =
+      to_vector(at::stack({across / size, up / size,
+                           (nearness - nearness.min()) / (nearness.max() - nearness.min())},
+                          1)
+                    .index_select(0, nearness.argsort()));
   Series series{.mark = Mark::cloud, .style = style};
-  for (size_t i = 0; i < values.size(); i += 3) series.rows.push_back({values[i], values[i + 1], values[i + 2]});
+  for (size_t i = 0; i < values.size(); i += 3)
+    series.rows.push_back({values[i], values[i + 1], values[i + 2]});
   return {.title = std::move(title), .series = {series}};
 }
 
@@ -31,26 +51,34 @@ Series histogram_bars(const std::vector<double>& values, int64_t bins, int style
   Series bars{.mark = Mark::bars, .style = style};
   for (const double count : histogram.counts) {
     const double centre = static_cast<double>(bars.rows.size()) + 0.5;
-    bars.rows.push_back({histogram.start + (centre * histogram.width), count, 0.9 * histogram.width});
+    bars.rows.push_back(
+        {histogram.start + (centre * histogram.width), count, 0.9 * histogram.width});
   }
   return bars;
 }
 
 std::string write_figure(Context& context, const Figure& figure) {
   namespace fs = std::filesystem;
-  if (figure.name.empty() || figure.name.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-") != std::string::npos)
+  if (figure.name.empty() ||
+      figure.name.find_first_not_of(
+          "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-") != std::string::npos)
     throw InputError("a figure's name may hold only letters, digits, _ and -");
   const pipeline::ScratchFolder folder(context.scratch());
   std::vector<std::string> files;
-  for (const auto& [name, content] : gnuplot_sources(figure)) pipeline::write_file(folder.path() / files.emplace_back(name), content);
-  // Without the user's settings, and with a fixed date in the PDF.
-  const pipeline::Finished gnuplot = pipeline::run_command({.words = {DGPROBE_GNUPLOT, "--default-settings", "./" + figure.name + ".gp"},
-                                                            .folder = folder.path(),
-                                                            .environment = {"SOURCE_DATE_EPOCH=0", "LC_ALL=C.UTF-8"},
-                                                            .with_errors = true});
-  if (gnuplot.status != 0) throw std::runtime_error("gnuplot " + pipeline::describe_status(gnuplot.status) + ": " + gnuplot.output);
+  for (const auto& [name, content] : gnuplot_sources(figure))
+    pipeline::write_file(folder.path() / files.emplace_back(name), content);
+  // Without the user's settings. The PDF is left uncompressed, so that its date can be fixed.
+  const pipeline::Finished gnuplot = pipeline::run_command(
+      {.words = {DGPROBE_GNUPLOT, "--default-settings", "./" + figure.name + ".gp"},
+       .folder = folder.path(),
+       .environment = {"CAIRO_DEBUG_PDF=1", "LC_ALL=C.UTF-8"},
+       .with_errors = true});
+  if (gnuplot.status != 0)
+    throw std::runtime_error("gnuplot " + pipeline::describe_status(gnuplot.status) + ": " +
+                             gnuplot.output);
 
-  const std::string svg = pipeline::read_file(folder.path() / (figure.name + ".svg"));
+  remove_date(folder.path() / (figure.name + ".pdf"));
+ const std::string svg = pipeline::read_file(folder.path() / (figure.name + ".svg"));
   for (const char* type : {".svg", ".pdf", ".png"}) files.push_back(figure.name + type);
   for (const std::string& name : files) fs::rename(folder.path() / name, context.output_file(name));
   return html_figure(html_image("image/svg+xml", svg, figure.title), figure.title, figure.caption);

@@ -58,13 +58,14 @@ struct Figure {
 };
 
 /// A cloud [N, 3] from above and to the side, without perspective. Nearer points are darker.
-Panel cloud_panel(std::string title, const Tensor& points, int style);
+Panel cloud_panel(std::string title, const Tensor& points, const std::string& shape, int style);
 
 Series histogram_bars(const std::vector<double>& values, int64_t bins, int style);
 
 inline Axis timestep_axis() { return {.label = "timestep t", .log = true}; }
 
-constexpr const char* kFigureFiles = "the figure as `.svg`, `.pdf` and `.png`, with its `.gp` script and `.dat` data.";
+constexpr const char* kFigureFiles =
+    "the figure as `.svg`, `.pdf` and `.png`, with its `.gp` script and `.dat` data.";
 
 /// Writes NAME.svg, .pdf and .png, with their NAME.gp and NAME.dat. Returns the figure as HTML.
 std::string write_figure(Context& context, const Figure& figure);

@@ -18,18 +18,22 @@ void run(Context& context) {
     const ArtifactReader spectrum = item.open();
     const std::string name = class_of(item.label);
     if (std::ranges::count(classes, name) == 0) classes.push_back(name);
-    std::ranges::copy(to_vector(read_singular_values(spectrum)), std::back_inserter(spectra[spectrum.attribute<int64_t>("t")][name]));
+    std::ranges::copy(to_vector(read_singular_values(spectrum)),
+                      std::back_inserter(spectra[spectrum.attribute<int64_t>("t")][name]));
   }
   Figure figure{.name = "figure4",
                 .title = "Figure 4. The singular values of J.",
-                .caption = "Each class's clouds together, from the noisiest timestep on the left. An ideal denoiser would have one cluster at 0 and one at 1/σ.",
+                .caption =
+                    "Each class's clouds together, from the noisiest timestep on the left. An "
+                    "ideal denoiser would have one cluster at 0 and one at 1/σ.",
                 .columns = spectra.size()};
   for (size_t i = 0; i < classes.size(); ++i) {
     for (auto& [t, by_class] : spectra) {
-      figure.panels.push_back({.title = fmt::format("{}, t = {}", spaced(classes[i]), t),
-                               .x = {.label = "singular value"},
-                               .y = {.label = "count"},
-                               .series = {histogram_bars(by_class[classes[i]], kBins, static_cast<int>(i))}});
+      figure.panels.push_back(
+          {.title = fmt::format("{}, t = {}", spaced(classes[i]), t),
+           .x = {.label = "singular value"},
+           .y = {.label = "count"},
+           .series = {histogram_bars(by_class[classes[i]], kBins, static_cast<int>(i))}});
     }
   }
   publish_figure(context, figure);
@@ -38,7 +42,8 @@ void run(Context& context) {
 const Stage stage(
     {
         .name = "figure4",
-        .summary = "The paper's Figure 4: histograms of J's singular values, with a row for each class and a column for each timestep.",
+        .summary = "The paper's Figure 4: histograms of J's singular values, with a row for each "
+                   "class and a column for each timestep.",
         .inputs = {{.name = "spectra", .accepts = "spectrum", .many = true}},
         .output = "files",
         .writes = kFigureFiles,

@@ -19,7 +19,8 @@ constexpr double kLegendRow = 22;
 constexpr double kLegendEntry = 190;
 
 /// Okabe and Ito's colours, which stay apart under each kind of colour blindness.
-constexpr std::array<uint32_t, 6> kColours{0x0072B2, 0xD55E00, 0x009E73, 0xCC79A7, 0xE69F00, 0x56B4E9};
+constexpr std::array<uint32_t, 6> kColours{0x0072B2, 0xD55E00, 0x009E73,
+                                           0xCC79A7, 0xE69F00, 0x56B4E9};
 constexpr uint32_t kGrey = 0x555555;
 /// gnuplot's filled circle, square, triangles, diamond and pentagon. Each hollow one is one less.
 constexpr std::array<int, 6> kMarkers{7, 5, 9, 11, 13, 15};
@@ -30,7 +31,8 @@ std::string literal(std::string_view text) {
 }
 
 uint32_t colour_of(const Series& series) {
-  return series.style < 0 ? kGrey : kColours.at(static_cast<size_t>(series.style) % kColours.size());
+  return series.style < 0 ? kGrey
+                          : kColours.at(static_cast<size_t>(series.style) % kColours.size());
 }
 
 int marker_of(const Series& series) {
@@ -42,12 +44,18 @@ std::string look_of(const Series& series) {
   const std::string colour = fmt::format("lc rgb '#{:06x}'", colour_of(series));
   switch (series.mark) {
     case Mark::measured:
-    case Mark::points: return fmt::format("with points pt {} ps 0.8 {}", marker_of(series), colour);
-    case Mark::line: return "with lines lw 2 " + colour;
-    case Mark::dashed: return "with lines lw 1.5 dt 2 " + colour;
-    case Mark::band: return "with filledcurves fs transparent solid 0.2 noborder " + colour;
-    case Mark::bars: return "with boxes fs solid 0.85 noborder " + colour;
-    case Mark::cloud: break;
+    case Mark::points:
+      return fmt::format("with points pt {} ps 0.8 {}", marker_of(series), colour);
+    case Mark::line:
+      return "with lines lw 2 " + colour;
+    case Mark::dashed:
+      return "with lines lw 1.5 dt 2 " + colour;
+    case Mark::band:
+      return "with filledcurves fs transparent solid 0.2 noborder " + colour;
+    case Mark::bars:
+      return "with boxes fs solid 0.85 noborder " + colour;
+    case Mark::cloud:
+      break;
   }
   return "with points pt 7 ps 0.45 lc rgb variable";
 }
@@ -55,21 +63,29 @@ std::string look_of(const Series& series) {
 std::string plot_of(const Series& series, const std::string& source) {
   const std::string look = look_of(series);
   if (series.mark == Mark::cloud) {
-    return fmt::format("{} using 1:2:(paler(0x{:06x}, 0.75*(1 - $3))) {}", source, colour_of(series), look);
+    return fmt::format("{} using 1:2:(paler(0x{:06x}, 0.75*(1 - $3))) {}", source,
+                       colour_of(series), look);
   }
-  if (series.mark == Mark::line || series.mark == Mark::dashed) return fmt::format("{} using 1:2 {}", source, look);
-  if (series.mark == Mark::band || series.mark == Mark::bars) return fmt::format("{} using 1:2:3 {}", source, look);
+  if (series.mark == Mark::line || series.mark == Mark::dashed)
+    return fmt::format("{} using 1:2 {}", source, look);
+  if (series.mark == Mark::band || series.mark == Mark::bars)
+    return fmt::format("{} using 1:2:3 {}", source, look);
   std::string plots;
   if (series.mark == Mark::measured) {
-    plots = fmt::format("{} using 1:2 with lines lw 1.5 lc rgb '#{:06x}', \\\n  ", source, colour_of(series));
+    plots = fmt::format("{} using 1:2 with lines lw 1.5 lc rgb '#{:06x}', \\\n  ", source,
+                        colour_of(series));
   }
-  return plots + fmt::format("{0} using 1:2 with points pt {1} ps 0.8 lc rgb 'white', \\\n  {0} using 1:2:($3 > 0 ? {1} : {2}) with points pt variable ps 0.8 lw 1.3 lc rgb '#{3:06x}'",
-                             source, marker_of(series), marker_of(series) - 1, colour_of(series));
+  return plots +
+         fmt::format(
+             "{0} using 1:2 with points pt {1} ps 0.8 lc rgb 'white', \\\n  {0} using 1:2:($3 > 0 "
+             "? {1} : {2}) with points pt variable ps 0.8 lw 1.3 lc rgb '#{3:06x}'",
+             source, marker_of(series), marker_of(series) - 1, colour_of(series));
 }
 
 std::string tick_text(double value) {
   const double power = std::log10(value);
-  return std::abs(power) > 3.5 && power == std::round(power) ? fmt::format("10^{{{}}}", power) : fmt::format("{:g}", value);
+  return std::abs(power) > 3.5 && power == std::round(power) ? fmt::format("10^{{{}}}", power)
+                                                             : fmt::format("{:g}", value);
 }
 
 std::vector<std::string> log_ticks(double low, double high) {
@@ -78,9 +94,11 @@ std::vector<std::string> log_ticks(double low, double high) {
   if (decades < 3) steps = decades < 1.8 ? std::vector<double>{1, 2, 5} : std::vector<double>{1, 3};
   std::vector<std::string> ticks;
   const int stride = 1 + static_cast<int>(decades / 6);
-  for (auto power = static_cast<int>(std::floor(std::log10(low))); power <= std::log10(high); power += stride) {
+  for (auto power = static_cast<int>(std::floor(std::log10(low))); power <= std::log10(high);
+       power += stride) {
     for (const double step : steps)
-      ticks.push_back(fmt::format("'{}' {:g}", tick_text(step * std::pow(10, power)), step * std::pow(10, power)));
+      ticks.push_back(fmt::format("'{}' {:g}", tick_text(step * std::pow(10, power)),
+                                  step * std::pow(10, power)));
   }
   return ticks;
 }
@@ -101,7 +119,8 @@ std::string axis_commands(char name, const Axis& axis, std::vector<double> value
   std::string ticks;
   if (!axis.names.empty()) {
     std::vector<std::string> named;
-    for (const std::string& text : axis.names) named.push_back(fmt::format("{} {}", literal(text), named.size()));
+    for (const std::string& text : axis.names)
+      named.push_back(fmt::format("{} {}", literal(text), named.size()));
     ticks = fmt::format("({})", fmt::join(named, ", "));
     low = -0.5;
     high = static_cast<double>(named.size()) - 0.5;
@@ -111,23 +130,30 @@ std::string axis_commands(char name, const Axis& axis, std::vector<double> value
     high *= margin;
     ticks = fmt::format("({})", fmt::join(log_ticks(low, high), ", "));
   } else {
-    const double margin = std::max(0.06 * (high - low), high == low ? std::max(0.1 * std::abs(high), 1e-3) : 1e-4 * std::abs(high));
+    const double margin =
+        std::max(0.06 * (high - low),
+                 high == low ? std::max(0.1 * std::abs(high), 1e-3) : 1e-4 * std::abs(high));
     low = from_zero ? 0 : low - margin;
     high += margin;
     ticks = fmt::format("{:g}", tick_step(high - low));
   }
-  return fmt::format("{1}set logscale {0}; set {0}range [{2:.8g}:{3:.8g}]; set {0}tics {4}; set {0}label {5}\n",
-                     name, log ? "" : "un", low, high, ticks, literal(axis.label));
+  return fmt::format(
+      "{1}set logscale {0}; set {0}range [{2:.8g}:{3:.8g}]; set {0}tics {4}; set {0}label {5}\n",
+      name, log ? "" : "un", low, high, ticks, literal(axis.label));
 }
 
 class Script {
  public:
   explicit Script(const Figure& figure) : figure_(figure) {
     width_ = std::max(kLeastWidth, kPanelWidth * static_cast<double>(figure.columns));
-    for (const Panel& panel : figure.panels) std::ranges::for_each(panel.series, [&](const Series& series) { add_to_legend(series); });
-    if (has_hollow_) legend_.emplace_back("bound or unresolved", "with points pt 6 ps 0.8 lw 1.3 lc rgb '#555555'");
+    for (const Panel& panel : figure.panels)
+      std::ranges::for_each(panel.series, [&](const Series& series) { add_to_legend(series); });
+    if (has_hollow_)
+      legend_.emplace_back("bound or unresolved",
+                           "with points pt 6 ps 0.8 lw 1.3 lc rgb '#555555'");
     top_ = 8 + (kLegendRow * std::ceil(static_cast<double>(legend_.size()) / legend_columns()));
-    height_ = top_ + (kPanelHeight * std::ceil(static_cast<double>(figure.panels.size()) / static_cast<double>(figure.columns)));
+    height_ = top_ + (kPanelHeight * std::ceil(static_cast<double>(figure.panels.size()) /
+                                               static_cast<double>(figure.columns)));
   }
 
   std::map<std::string, std::string> files() && {
@@ -142,14 +168,15 @@ data = name.'.dat'
 paler(c, s) = (sum [i=0:2] int((c >> 8*i & 255)*(1 - s) + 255*s) << 8*i)
 do for [type in 'svg pdf png'] {{
 if (type eq 'svg') {{ set terminal svg size {1},{2} font 'DejaVu Sans,Ubuntu,sans-serif,12' background 'white' }}
-if (type eq 'pdf') {{ set terminal pdfcairo size {1}/96.,{2}/96. font 'Ubuntu,9' fontscale 0.75 pointscale 0.55 linewidth 0.75 }}
+if (type eq 'pdf') {{ set terminal pdfcairo size {1}/96.,{2}/96. font 'Ubuntu,9' fontscale 0.75 pointscale 0.75 linewidth 1.1 }}
 if (type eq 'png') {{ set terminal pngcairo size {1}*1.5,{2}*1.5 font 'Ubuntu,9' fontscale 1.5 pointscale 1.5 linewidth 1.5 }}
 set output name.'.'.type
 set multiplot
 {3}unset multiplot
 unset output
 }}
-)", literal(figure_.name), width_, height_, body_);
+)",
+        literal(figure_.name), width_, height_, body_);
     return std::move(files_);
   }
 
@@ -158,7 +185,9 @@ unset output
 
   void add_to_legend(const Series& series) {
     if (series.mark == Mark::measured || series.mark == Mark::points)
-      has_hollow_ = has_hollow_ || std::ranges::any_of(series.rows, [](const auto& row) { return row[2] == 0 && std::isfinite(row[1]); });
+      has_hollow_ = has_hollow_ || std::ranges::any_of(series.rows, [](const auto& row) {
+                      return row[2] == 0 && std::isfinite(row[1]);
+                    });
     if (!series.label.empty() && std::ranges::count(legend_, series.label, &Entry::first) == 0)
       legend_.emplace_back(series.label, look_of(series));
   }
@@ -169,17 +198,22 @@ unset output
     const double x = cell * static_cast<double>(index % figure_.columns);
     const size_t row = index / figure_.columns;
     const double y = height_ - top_ - (kPanelHeight * static_cast<double>(row));
-    body_ += fmt::format("set lmargin at screen {:.4f}; set rmargin at screen {:.4f}; set tmargin at screen {:.4f}; set bmargin at screen {:.4f}\n",
-                         (x + left) / width_, (x + cell - right) / width_, (y - 32) / height_, (y - kPanelHeight + bottom) / height_);
+    body_ += fmt::format(
+        "set lmargin at screen {:.4f}; set rmargin at screen {:.4f}; set tmargin at screen {:.4f}; "
+        "set bmargin at screen {:.4f}\n",
+        (x + left) / width_, (x + cell - right) / width_, (y - 32) / height_,
+        (y - kPanelHeight + bottom) / height_);
   }
 
   void draw(size_t index) {
     const Panel& panel = figure_.panels[index];
-    body_ += fmt::format("\nunset key; unset label; set title {} offset 0,-0.6\n", literal(panel.title));
+    body_ +=
+        fmt::format("\nunset key; unset label; set title {} offset 0,-0.6\n", literal(panel.title));
     std::vector<std::string> plots;
     std::array<std::vector<double>, 2> values;
     for (const Series& series : panel.series) {
-      if (add_data(panel, series, values)) plots.push_back(plot_of(series, fmt::format("data index {}", blocks_++)));
+      if (add_data(panel, series, values))
+        plots.push_back(plot_of(series, fmt::format("data index {}", blocks_++)));
     }
     if (panel.image.defined()) {
       const std::string file = fmt::format("{}_image{}.png", figure_.name, index + 1);
@@ -188,20 +222,26 @@ unset output
     }
     if (plots.empty() || panel.image.defined() || panel.series.front().mark == Mark::cloud) {
       place(index, 20, 20, 12);
-      body_ += "unset border; unset tics; unset xlabel; unset ylabel; unset logscale; set size ratio -1; set autoscale fix\nset xrange [*:*]; set yrange [*:*]\n";
+      body_ +=
+          "unset border; unset tics; unset xlabel; unset ylabel; unset logscale; set size ratio "
+          "-1; set autoscale fix\nset xrange [*:*]; set yrange [*:*]\n";
       if (!panel.image.defined()) body_ += "set xrange [-1.05:1.05]; set yrange [-1.05:1.05]\n";
       if (plots.empty()) body_ += "set label 'no values' at 0,0 center\n";
     } else {
       place(index, 74, 16, 50);
-      body_ += "set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'\n" +
-               axis_commands('x', panel.x, values[0], false) +
-               axis_commands('y', panel.y, values[1], panel.series.front().mark == Mark::bars);
+      body_ +=
+          "set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 "
+          "textcolor rgb 'black'\n" +
+          axis_commands('x', panel.x, values[0], false) +
+          axis_commands('y', panel.y, values[1], panel.series.front().mark == Mark::bars);
     }
-    body_ += fmt::format("plot {}\n", plots.empty() ? "2" : fmt::to_string(fmt::join(plots, ", \\\n  ")));
+    body_ += fmt::format("plot {}\n",
+                         plots.empty() ? "2" : fmt::to_string(fmt::join(plots, ", \\\n  ")));
   }
 
   /// Writes the series' finite rows, if it has any, and notes the values that the axes must span.
-  bool add_data(const Panel& panel, const Series& series, std::array<std::vector<double>, 2>& values) {
+  bool add_data(const Panel& panel, const Series& series,
+                std::array<std::vector<double>, 2>& values) {
     std::string rows;
     for (const auto& [x, y, z] : series.rows) {
       if (!std::isfinite(x + y + z)) continue;
@@ -211,21 +251,28 @@ unset output
       values[1].insert(values[1].end(), {y, series.mark == Mark::band ? z : y});
     }
     if (rows.empty()) return false;
-    constexpr std::array kThird{"1 if measured", "1 if measured", "unused", "unused", "upper edge", "width", "nearness"};
-    data_ += fmt::format("# index {}: {} {}\n# {}, {}, {}\n{}\n\n", blocks_, literal(panel.title), literal(series.label),
-                         literal(panel.x.label), literal(panel.y.label), kThird.at(static_cast<size_t>(series.mark)), rows);
+    constexpr std::array kThird{"1 if measured", "1 if measured", "unused",  "unused",
+                                "upper edge",    "width",         "nearness"};
+    data_ += fmt::format("# index {}: {} {}\n# {}, {}, {}\n{}\n\n", blocks_, literal(panel.title),
+                         literal(series.label), literal(panel.x.label), literal(panel.y.label),
+                         kThird.at(static_cast<size_t>(series.mark)), rows);
     return true;
   }
 
   void draw_legend() {
-    body_ += fmt::format("\nunset title; unset label; unset border; unset tics; unset xlabel; unset ylabel; unset logscale; set size noratio\n"
-        "set lmargin at screen 0; set rmargin at screen 1; set tmargin at screen 1; set bmargin at screen 0\nset key reverse Left samplen 2\nplot [0:1] [0:1] 2 notitle");
+    body_ += fmt::format(
+        "\nunset title; unset label; unset border; unset tics; unset xlabel; unset ylabel; unset "
+        "logscale; set size noratio\n"
+        "set lmargin at screen 0; set rmargin at screen 1; set tmargin at screen 1; set bmargin at "
+        "screen 0\nset key reverse Left samplen 2\nplot [0:1] [0:1] 2 notitle");
     const double columns = std::min(legend_columns(), static_cast<double>(legend_.size()));
     for (size_t i = 0; i < legend_.size(); ++i) {
       const auto position = static_cast<double>(i);
-      body_ += fmt::format(", \\\n  keyentry {} title {} at screen {:.4f},{:.4f}", legend_[i].second, literal(legend_[i].first),
-                           0.5 + ((60 + (kLegendEntry * (std::fmod(position, columns) - (columns / 2)))) / width_),
-                           1 - ((16 + (kLegendRow * std::floor(position / columns))) / height_));
+      body_ += fmt::format(
+          ", \\\n  keyentry {} title {} at screen {:.4f},{:.4f}", legend_[i].second,
+          literal(legend_[i].first),
+          0.5 + ((60 + (kLegendEntry * (std::fmod(position, columns) - (columns / 2)))) / width_),
+          1 - ((16 + (kLegendRow * std::floor(position / columns))) / height_));
     }
     body_ += '\n';
   }
@@ -247,6 +294,8 @@ unset output
 
 }  // namespace
 
-std::map<std::string, std::string> gnuplot_sources(const Figure& figure) { return Script(figure).files(); }
+std::map<std::string, std::string> gnuplot_sources(const Figure& figure) {
+  return Script(figure).files();
+}
 
 }  // namespace dgprobe

@@ -35,15 +35,19 @@ std::string to_png(const Tensor& image, int64_t least) {
   return encode_png((shown.repeat_interleave(repeats, 1).repeat_interleave(repeats, 2) + 1) / 2);
 }
 
-std::string html_image(const std::string& type, const std::string& bytes, const std::string& description) {
+std::string html_image(const std::string& type, const std::string& bytes,
+                       const std::string& description) {
   std::vector<unsigned char> base64((bytes.size() / 3 * 4) + 5);
-  EVP_EncodeBlock(base64.data(), reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size()));
+  EVP_EncodeBlock(base64.data(), reinterpret_cast<const unsigned char*>(bytes.data()),
+                  static_cast<int>(bytes.size()));
   return fmt::format(R"(<img alt="{}" src="data:{};base64,{}">)", html_text(description), type,
                      reinterpret_cast<const char*>(base64.data()));
 }
 
-std::string html_figure(const std::string& inner_html, const std::string& title, const std::string& caption) {
-  return fmt::format("<figure>{}\n<figcaption><b>{}</b> {}</figcaption></figure>\n", inner_html, html_text(title), html_text(caption));
+std::string html_figure(const std::string& inner_html, const std::string& title,
+                        const std::string& caption) {
+  return fmt::format("<figure>{}\n<figcaption><b>{}</b> {}</figcaption></figure>\n", inner_html,
+                     html_text(title), html_text(caption));
 }
 
 std::string html_page(const std::string& title, const std::string& body_html) {
@@ -62,7 +66,8 @@ std::string html_page(const std::string& title, const std::string& body_html) {
 {2}{3}
 </body>
 </html>
-)", html_text(title), kStyle, body_html, pipeline::kRunDetails);
+)",
+                     html_text(title), kStyle, body_html, pipeline::kRunDetails);
 }
 
 void write_exhibit(Context& context, const std::string& name, const std::string& html) {

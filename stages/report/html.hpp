@@ -17,8 +17,10 @@ using pipeline::to_html;
 /// Unless it has three channels, its first is shown in grey.
 std::string to_png(const Tensor& image, int64_t least = 1);
 
-std::string html_image(const std::string& type, const std::string& bytes, const std::string& description);
-std::string html_figure(const std::string& inner_html, const std::string& title, const std::string& caption);
+std::string html_image(const std::string& type, const std::string& bytes,
+                       const std::string& description);
+std::string html_figure(const std::string& inner_html, const std::string& title,
+                        const std::string& caption);
 
 /// The run's costs and provenance follow the body.
 std::string html_page(const std::string& title, const std::string& body_html);

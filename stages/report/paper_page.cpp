@@ -8,8 +8,17 @@ namespace {
 void run(Context& context) {
   std::vector<pipeline::InputItem> exhibits = context.inputs("exhibits");
   std::ranges::stable_sort(exhibits, {}, &pipeline::InputItem::label);
-  std::string body = html_element("p", "The tables and figures of G. Verbii, “Extracting Local Manifold Geometry from Pretrained Diffusion Models in One Inverse Step” (GALOP workshop at KDD 2026), computed again by dgprobe. The paper gives no seeds and leaves several counts open, so equal digits are not to be expected. A model that could not be downloaded has an empty column and no figure.");
-  for (const auto& [prefix, heading] : {std::pair{"claims", "Verdicts"}, {"table", "Tables"}, {"figure", "Figures"}, {"ablation", "Ablations"}, {"", "Others"}}) {
+  std::string body = html_element(
+      "p",
+      "The tables and figures of G. Verbii, “Extracting Local Manifold Geometry from Pretrained "
+      "Diffusion Models in One Inverse Step” (GALOP workshop at KDD 2026), computed again by "
+      "dgprobe. The paper gives no seeds and leaves several counts open, so equal digits are not "
+      "to be expected. A model that could not be downloaded has an empty column and no figure.");
+  for (const auto& [prefix, heading] : {std::pair{"claims", "Verdicts"},
+                                        {"table", "Tables"},
+                                        {"figure", "Figures"},
+                                        {"ablation", "Ablations"},
+                                        {"", "Others"}}) {
     std::string section;
     std::erase_if(exhibits, [&](const pipeline::InputItem& exhibit) {
       if (!exhibit.label.starts_with(prefix)) return false;
@@ -18,7 +27,8 @@ void run(Context& context) {
     });
     if (!section.empty()) body += html_element("h2", heading) + section;
   }
-  pipeline::write_file(context.output_file("report.html"), html_page("The paper, computed again", body));
+  pipeline::write_file(context.output_file("report.html"),
+                       html_page("The paper, computed again", body));
 }
 
 const Stage stage(

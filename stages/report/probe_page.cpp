@@ -30,8 +30,10 @@ class Pictures {
     }
   }
 
-  [[nodiscard]] std::string input(const std::string& label, const std::string& title, const std::string& caption) const {
-    const Tensor x = points_.contains(label) ? read_tensor(points_.at(label).open(), "x") : Tensor();
+  [[nodiscard]] std::string input(const std::string& label, const std::string& title,
+                                  const std::string& caption) const {
+    const Tensor x =
+        points_.contains(label) ? read_tensor(points_.at(label).open(), "x") : Tensor();
     return x.defined() && x.dim() == 3 ? thumbnail(x, title, caption) : "";
   }
 
@@ -43,13 +45,15 @@ class Pictures {
     const Tensor values = read_tensor(lid, "raw/tangent_values");
     std::string html;
     for (int64_t i = 0; basis.dim() == 4 && i < std::min(kDirections, basis.size(0)); ++i) {
-      html += thumbnail(basis[i] / basis[i].abs().max(), fmt::format("Direction {}", i + 1), fmt::format("λ = {:.2f}", values[i].item<double>()));
+      html += thumbnail(basis[i] / basis[i].abs().max(), fmt::format("Direction {}", i + 1),
+                        fmt::format("λ = {:.2f}", values[i].item<double>()));
     }
     return html;
   }
 
  private:
-  static std::string thumbnail(const Tensor& image, const std::string& title, const std::string& caption) {
+  static std::string thumbnail(const Tensor& image, const std::string& title,
+                               const std::string& caption) {
     return html_figure(html_image("image/png", to_png(image), title), title, caption);
   }
 
@@ -57,20 +61,35 @@ class Pictures {
   std::map<std::string, pipeline::InputItem> bases_;
 };
 
-std::string gallery(const std::string& html) { return html.empty() ? "" : "<div class=\"gallery\">\n" + html + "</div>\n"; }
+std::string gallery(const std::string& html) {
+  return html.empty() ? "" : "<div class=\"gallery\">\n" + html + "</div>\n";
+}
 
 std::string curves(Context& context, const Selection& all) {
-  Figure figure{.name = "curves", .title = "Over the noise level.", .caption = "With several points, these are medians, and are hollow unless every point's value is a measurement."};
-  Panel dimension{.title = "Dimension", .x = timestep_axis(), .y = {.label = "dimension", .includes = {0}}};
+  Figure figure{.name = "curves",
+                .title = "Over the noise level.",
+                .caption =
+                    "With several points, these are medians, and are hollow unless every point's "
+                    "value is a measurement."};
+  Panel dimension{
+      .title = "Dimension", .x = timestep_axis(), .y = {.label = "dimension", .includes = {0}}};
   int style = 0;
-  for (const char* quantity : {"lid_count", "lid_trace", "lid_yeats", "lid_flipd", "lid_pca", "lid_stanczuk"}) {
+  for (const char* quantity :
+       {"lid_count", "lid_trace", "lid_yeats", "lid_flipd", "lid_pca", "lid_stanczuk"}) {
     const Series series = all.of(quantity).curve("t", spaced(quantity), style++);
     if (!series.rows.empty()) dimension.series.push_back(series);
   }
   if (!dimension.series.empty()) figure.panels.push_back(dimension);
-  for (const auto& [quantity, title, symbol] : {std::tuple{"sigma_max", "Largest singular value", "σ_{max}"}, {"kappa", "Condition number", "κ"}, {"plateau", "Plateau", "Π"}}) {
+  for (const auto& [quantity, title, symbol] :
+       {std::tuple{"sigma_max", "Largest singular value", "σ_{max}"},
+        {"kappa", "Condition number", "κ"},
+        {"plateau", "Plateau", "Π"}}) {
     const Series series = all.of(quantity).curve("t", "", -1);
-    if (!series.rows.empty()) figure.panels.push_back({.title = title, .x = timestep_axis(), .y = {.label = symbol, .log = true}, .series = {series}});
+    if (!series.rows.empty())
+      figure.panels.push_back({.title = title,
+                               .x = timestep_axis(),
+                               .y = {.label = symbol, .log = true},
+                               .series = {series}});
   }
   figure.columns = figure.panels.size() == 4 ? 2 : figure.panels.size();
   return figure.panels.empty() ? "" : html_element("h2", "Curves") + write_figure(context, figure);
@@ -80,7 +99,8 @@ std::string curves(Context& context, const Selection& all) {
 /// Nearer the middle of its timesteps is better, as both ends crowd the points together.
 std::pair<Selection, std::string> common_dimension(const Selection& all, size_t points) {
   const auto measured = [&](Selection rows) {
-    std::erase_if(rows.rows, [](const ReportRow& row) { return row.estimate.status != Status::ok; });
+    std::erase_if(rows.rows,
+                  [](const ReportRow& row) { return row.estimate.status != Status::ok; });
     return 10 * rows.rows.size() >= 9 * points ? rows : Selection();
   };
   if (Selection rows = measured(all.of("lid")); !rows.rows.empty()) return {rows, "lid"};
@@ -95,20 +115,29 @@ std::pair<Selection, std::string> common_dimension(const Selection& all, size_t 
   return {};
 }
 
-std::string distribution(Context& context, const Selection& all, size_t points, const Pictures& pictures) {
+std::string distribution(Context& context, const Selection& all, size_t points,
+                         const Pictures& pictures) {
   auto [dimensions, name] = common_dimension(all, points);
   if (dimensions.rows.size() < kMany) return "";
   const auto bins = static_cast<int64_t>(std::min(30.0, 2 * std::sqrt(dimensions.rows.size())));
-  std::string html = html_element("h2", "Across the points") + write_figure(
-      context, {.name = "distribution",
-                .title = "The distribution of dimension.",
-                .caption = fmt::format("{} for {} of the {} points. The median is {}.", name, dimensions.rows.size(), points, rounded_text(median(dimensions.values()))),
-                .panels = {{.x = {.label = spaced(name)}, .y = {.label = "points"}, .series = {histogram_bars(dimensions.values(), bins, 0)}}}});
-  std::ranges::stable_sort(dimensions.rows, {}, [](const ReportRow& row) { return row.estimate.value; });
+  std::string html =
+      html_element("h2", "Across the points") +
+      write_figure(context,
+                   {.name = "distribution",
+                    .title = "The distribution of dimension.",
+                    .caption = fmt::format("{} for {} of the {} points. The median is {}.", name,
+                                           dimensions.rows.size(), points,
+                                           rounded_text(median(dimensions.values()))),
+                    .panels = {{.x = {.label = spaced(name)},
+                                .y = {.label = "points"},
+                                .series = {histogram_bars(dimensions.values(), bins, 0)}}}});
+  std::ranges::stable_sort(dimensions.rows, {},
+                           [](const ReportRow& row) { return row.estimate.value; });
   for (const char* heading : {"The simplest inputs", "The most complex inputs"}) {
     TextTable table{{"point", name}};
     std::string images;
-    for (const ReportRow& row : std::span(dimensions.rows).first(std::min(kExtremes, dimensions.rows.size() / 2))) {
+    for (const ReportRow& row :
+         std::span(dimensions.rows).first(std::min(kExtremes, dimensions.rows.size() / 2))) {
       table.push_back({row.point, text_with_error(row.estimate)});
       images += pictures.input(row.point, table.back().back(), row.point);
     }
@@ -124,12 +153,19 @@ std::string point_section(PointRows rows, const Pictures& pictures) {
   for (const std::string& line : findings_in_words(rows)) html += html_element("p", line);
   const std::string directions = pictures.directions(label);
   html += gallery(pictures.input(label, "Input", "") + directions);
-  if (!directions.empty()) html += html_element("p", "The directions are the leading eigenvectors of (P + Pᵀ)/2: the changes to the image that the model keeps. Grey is no change.");
+  if (!directions.empty())
+    html += html_element("p",
+                         "The directions are the leading eigenvectors of (P + Pᵀ)/2: the changes "
+                         "to the image that the model keeps. Grey is no change.");
   TextTable table{{"quantity", "t", "value", "status", "note"}};
   for (const ReportRow& row : rows) {
-    table.push_back({row.quantity, row.t ? std::to_string(*row.t) : "", text_with_error(row.estimate), std::string(name_of(row.estimate.status)), row.estimate.note});
+    table.push_back({row.quantity, row.t ? std::to_string(*row.t) : "",
+                     text_with_error(row.estimate), std::string(name_of(row.estimate.status)),
+                     row.estimate.note});
   }
-  return html + "<details>" + html_element("summary", fmt::format("All {} measurements", rows.size())) + to_html(table) + "</details>\n";
+  return html + "<details>" +
+         html_element("summary", fmt::format("All {} measurements", rows.size())) + to_html(table) +
+         "</details>\n";
 }
 
 }  // namespace
@@ -141,15 +177,24 @@ void write_probe_page(Context& context, const Selection& all) {
   std::set<std::string> labels;
   bool one_grid = true;
   for (const ReportRow& row : rows) {
-    if (!row.quantity.starts_with("band") && row.quantity.find("betti") == std::string::npos) labels.insert(row.point);
+    if (!row.quantity.starts_with("band") && row.quantity.find("betti") == std::string::npos)
+      labels.insert(row.point);
     one_grid = one_grid && row.grid == rows.front().grid;
   }
 
-  std::string body = html_element("p", "What the model has learned near each point. ± is a standard error. ≥ and ≤ mark bounds, and ? a value that its method could not resolve. report.csv has every number, and report.h5 the raw data.");
+  std::string body =
+      html_element("p",
+                   "What the model has learned near each point. ± is a standard error. ≥ and ≤ "
+                   "mark bounds, and ? a value that its method could not resolve. report.csv has "
+                   "every number, and report.h5 the raw data.");
   // Medians over other axes than t would mix different settings.
-  if (one_grid && labels.size() >= kMany) body += distribution(context, all, labels.size(), pictures);
-  body += html_element("h2", points.size() > kMostDescribed ? fmt::format("The first {} points", kMostDescribed) : "Summary");
-  for (const PointRows& point : std::span(points).first(std::min(kMostDescribed, points.size()))) body += point_section(point, pictures);
+  if (one_grid && labels.size() >= kMany)
+    body += distribution(context, all, labels.size(), pictures);
+  body += html_element("h2", points.size() > kMostDescribed
+                                 ? fmt::format("The first {} points", kMostDescribed)
+                                 : "Summary");
+  for (const PointRows& point : std::span(points).first(std::min(kMostDescribed, points.size())))
+    body += point_section(point, pictures);
   if (one_grid) body += curves(context, all);
   pipeline::write_file(context.output_file("report.html"), html_page("dgprobe report", body));
 }

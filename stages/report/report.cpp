@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <set>
 
+#include "stages/report/probe_page.hpp"
 #include "stages/report/rows.hpp"
 #include "stages/report/summary.hpp"
 #include "stages/report/text_table.hpp"
-#include "stages/report/probe_page.hpp"
 
 namespace dgprobe {
 namespace {
@@ -68,7 +68,7 @@ void run(Context& context) {
   write_rows(file, rows, pipeline::to_coordinates);
   copy_raw_data(file, context);
   file.close();
- if (context.boolean("page")) write_probe_page(context, {rows});
+  if (context.boolean("page")) write_probe_page(context, {rows});
   if (context.text("print") == "table" || !context.param("quantities").empty())
     context.print(tabulate(rows));
   if (context.text("print") != "nothing") context.print(describe(rows));
@@ -78,7 +78,8 @@ const Stage stage(
     {
         .name = "report",
         .summary = "Step 13. Gathers measurements and their raw data.",
-        .inputs = {rows_input(), {.name = "points", .accepts = "points", .many = true, .optional = true}},
+        .inputs = {rows_input(),
+                   {.name = "points", .accepts = "points", .many = true, .optional = true}},
         .params =
             {
                 {.name = "quantities",
@@ -86,12 +87,16 @@ const Stage stage(
                  .fallback = Json::array(),
                  .doc = "Keep only these rows; all if empty.",
                  .list = true},
-                {.name = "page", .type = Type::boolean, .fallback = true, .doc = "Write `report.html` and its figures. It shows `points` that are images."},
- choice("print", {"words", "table", "nothing"},
+                {.name = "page",
+                 .type = Type::boolean,
+                 .fallback = true,
+                 .doc = "Write `report.html` and its figures. It shows `points` that are images."},
+                choice("print", {"words", "table", "nothing"},
                        "How to show the first few points. A table has the words too."),
             },
         .output = "files",
-        .writes = "`report.csv`, `report.h5` and `report.html`, and the figures `curves` and `distribution`.",
+        .writes = "`report.csv`, `report.h5` and `report.html`, and the figures `curves` and "
+                  "`distribution`.",
     },
     run);
 

@@ -41,7 +41,8 @@ std::vector<ReportRow> read_rows(const Context& context, bool with_curves) {
   return rows;
 }
 
-void write_rows(ArtifactWriter& file, const std::vector<ReportRow>& rows, std::string (*grid_text)(const Json&)) {
+void write_rows(ArtifactWriter& file, const std::vector<ReportRow>& rows,
+                std::string (*grid_text)(const Json&)) {
   std::vector<Measurements::Row> columns;
   std::vector<std::string> points;
   std::vector<std::string> grids;

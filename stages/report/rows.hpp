@@ -26,7 +26,8 @@ inline Input rows_input() { return {.name = "rows", .accepts = "measurements", .
 std::vector<ReportRow> read_rows(const Context& context, bool with_curves = true);
 
 /// As `measurements`, with the columns `point` and `grid` too.
-void write_rows(ArtifactWriter& file, const std::vector<ReportRow>& rows, std::string (*grid_text)(const Json&));
+void write_rows(ArtifactWriter& file, const std::vector<ReportRow>& rows,
+                std::string (*grid_text)(const Json&));
 
 /// A rounded value with its status: "≥12", "≤0.3", and "7?" or "?" if it is unresolved.
 std::string marked_text(const Estimate& estimate);

@@ -40,6 +40,8 @@ inline std::string class_of(const std::string& label) { return label.substr(0, l
 /// A name as a figure shows it: _ would lower the next letter.
 std::string spaced(const std::string& name);
 
-inline double is_measured(const Estimate& estimate) { return estimate.status == Status::ok ? 1 : 0; }
+inline double is_measured(const Estimate& estimate) {
+  return estimate.status == Status::ok ? 1 : 0;
+}
 
 }  // namespace dgprobe

@@ -13,13 +13,16 @@ void run(Context& context) {
   Comparison table(context, "table1", "w");
   for (const double w : all.along("guidance")) {
     table.add_row(exact_text(w));
-    for (const char* quantity : {"rho", "picard_iters", "picard_predicted", "r0", "alpha_hat", "certified"})
+    for (const char* quantity :
+         {"rho", "picard_iters", "picard_predicted", "r0", "alpha_hat", "certified"})
       table.add(quantity, all.where("guidance", w).of(quantity));
   }
-  table.write(context, {.name = "table1",
-                        .title = "Table 1. Inversion under guidance.",
-                        .caption = fmt::format("One DDIM step at t = {} on a noised {}, with the network scaled by 1 + w.",
-                                               all.rows.front().t.value_or(0), spaced(all.classes().front()))});
+  table.write(context,
+              {.name = "table1",
+               .title = "Table 1. Inversion under guidance.",
+               .caption = fmt::format(
+                   "One DDIM step at t = {} on a noised {}, with the network scaled by 1 + w.",
+                   all.rows.front().t.value_or(0), spaced(all.classes().front()))});
 }
 
 const Stage stage(

@@ -28,16 +28,23 @@ void run(Context& context) {
     const Selection rows = all.in_class(name);
     const auto points = static_cast<double>(cloud.shape("x").front());
     auto cells = table2_cells(context, rows, points);
-    if (calibrated) cells.insert(cells.end(), {{"lid", rows.of("lid").divided_by(points)}, {"betti_0", rows.of("betti_0")}});
+    if (calibrated)
+      cells.insert(cells.end(),
+                   {{"lid", rows.of("lid").divided_by(points)}, {"betti_0", rows.of("betti_0")}});
     for (const auto& [column, cell] : cells) {
-      if (std::ssize(cell.rows) != std::ranges::count_if(clouds, [&](const auto& item) { return class_of(item.label) == name; }))
-        throw InputError(fmt::format("Table 2 needs one '{}' for each cloud, at its timestep", column));
+      if (std::ssize(cell.rows) != std::ranges::count_if(clouds, [&](const auto& item) {
+            return class_of(item.label) == name;
+          }))
+        throw InputError(
+            fmt::format("Table 2 needs one '{}' for each cloud, at its timestep", column));
       table.add(column, cell);
     }
   }
-  table.write(context, {.name = context.text("name"),
-                        .title = calibrated ? "The five shapes, by the calibrated recipe." : "Table 2. The five shapes.",
-                        .caption = "Medians over each class's clouds, with dimensions for each 3-D point."});
+  table.write(context,
+              {.name = context.text("name"),
+               .title = calibrated ? "The five shapes, by the calibrated recipe."
+                                   : "Table 2. The five shapes.",
+               .caption = "Medians over each class's clouds, with dimensions for each 3-D point."});
 }
 
 const Stage stage(
@@ -45,10 +52,12 @@ const Stage stage(
         .name = "table2",
         .summary = "The paper's Table 2, with the median over each class's clouds.",
         .inputs = {{.name = "clouds", .accepts = "shapes"}, rows_input()},
-        .params = table2_timesteps({published_param(), flag("calibrated", "Add the columns `lid` and `betti_0`."),
+        .params = table2_timesteps({published_param(),
+                                    flag("calibrated", "Add the columns `lid` and `betti_0`."),
                                     text_param("name", "table2", "The files' name.")}),
         .output = "files",
-        .writes = "`table2.csv`, `.md` and `.tex`, and `table2_details.csv` with each cell's range, status and published value.",
+        .writes = "`table2.csv`, `.md` and `.tex`, and `table2_details.csv` with each cell's "
+                  "range, status and published value.",
     },
     run);
 

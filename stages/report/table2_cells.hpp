@@ -14,7 +14,9 @@ inline std::vector<Param> table2_timesteps(std::vector<Param> params) {
 }
 
 /// Each measured column of Table 2, with the rows of one class that it is the median of.
-inline std::vector<std::pair<std::string, Selection>> table2_cells(const Context& context, const Selection& clouds, double points) {
+inline std::vector<std::pair<std::string, Selection>> table2_cells(const Context& context,
+                                                                   const Selection& clouds,
+                                                                   double points) {
   const Selection low = clouds.at(context.integer("t"));
   return {{"rho", low.of("rho")},
           {"alpha_hat", low.of("alpha_hat")},

@@ -19,11 +19,16 @@ void run(Context& context) {
   for (const std::string& name : seeds.front().all.classes()) {
     std::vector<std::pair<std::string, Selection>> medians;
     for (const Findings& seed : seeds) {
-      const auto cells = table2_cells(context, seed.all.without("guidance").in_class(name), seed.dimension / 3);
+      const auto cells =
+          table2_cells(context, seed.all.without("guidance").in_class(name), seed.dimension / 3);
       medians.resize(cells.size());
       for (size_t i = 0; i < cells.size(); ++i) {
         medians[i].first = cells[i].first;
-        medians[i].second.rows.push_back({.point = name, .t = {}, .quantity = {}, .estimate = cells[i].second.median(), .grid = {}});
+        medians[i].second.rows.push_back({.point = name,
+                                          .t = {},
+                                          .quantity = {},
+                                          .estimate = cells[i].second.median(),
+                                          .grid = {}});
       }
     }
     shown.push_back({name});
@@ -31,13 +36,20 @@ void run(Context& context) {
       if (shown.size() == 2) shown.front().push_back(column);
       const auto [least, most] = std::ranges::minmax(cell.values());
       const Estimate median = cell.median();
-      exact.push_back({name, column, exact_text(least), exact_text(median.value), exact_text(most), std::string(name_of(median.status))});
-      shown.back().push_back((least == most ? "" : rounded_text(least) + " to ") + marked_text(median.increasing(most)));
+      exact.push_back({name, column, exact_text(least), exact_text(median.value), exact_text(most),
+                       std::string(name_of(median.status))});
+      shown.back().push_back((least == most ? "" : rounded_text(least) + " to ") +
+                             marked_text(median.increasing(most)));
     }
   }
-  write_table(context, {.name = "table2_spread", .title = "Table 2 over seeds.",
-                        .caption = fmt::format("The range of each cell over {} seeds, each with its own clouds and training. ≥ marks a lower bound, and ? what is unresolved.", seeds.size())},
-              exact, shown);
+  write_table(
+      context,
+      {.name = "table2_spread",
+       .title = "Table 2 over seeds.",
+       .caption = fmt::format("The range of each cell over {} seeds, each with its own clouds and "
+                              "training. ≥ marks a lower bound, and ? what is unresolved.",
+                              seeds.size())},
+      exact, shown);
 }
 
 const Stage stage(

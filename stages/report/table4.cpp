@@ -24,8 +24,13 @@ void run(Context& context) {
   TextTable table{{"output", "rests_on", "stage", "quantity"}};
   for (const auto& [output, result] : read_published(context, "table4"))
     table.push_back({output, result.front(), sources[output].first, sources[output].second});
-  write_table(context, {.name = "table4", .title = "Table 4. What each output rests on.",
-                        .caption = "The results are those that the paper names. The stage and the quantity are dgprobe's."}, table, table);
+  write_table(
+      context,
+      {.name = "table4",
+       .title = "Table 4. What each output rests on.",
+       .caption =
+           "The results are those that the paper names. The stage and the quantity are dgprobe's."},
+      table, table);
   context.print(to_columns(table));
 }
 

@@ -49,7 +49,7 @@ std::string latex_cell(const std::string& cell) {
                                      {"}", "\\}"},
                                      {"[", "{[}"},
                                      {"–", "--"},
-{"≥", "$\\geq$"},
+                                     {"≥", "$\\geq$"},
                                      {"≤", "$\\leq$"},
                                      {"\n", " "}};
   return replaced(cell, kEscapes);
@@ -85,8 +85,9 @@ std::string to_markdown(const TextTable& table, bool numeric) {
   for (const auto& row : table) {
     text += "| " + joined(row, " | ", markdown_text) + " |\n";
     if (&row == &table.front())
-      text +=
-          fmt::format("|---|{}\n", fmt::join(std::vector<std::string>(row.size() - 1, numeric ? "--:|" : "---|"), ""));
+      text += fmt::format(
+          "|---|{}\n",
+          fmt::join(std::vector<std::string>(row.size() - 1, numeric ? "--:|" : "---|"), ""));
   }
   return text;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+
 #include "pipeline/core/html.hpp"
 
 namespace dgprobe {

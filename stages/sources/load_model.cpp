@@ -70,7 +70,8 @@ SizedModel from_torchscript(const Context& context) {
                    .scheduler = scheduler,
                    .weights = {},
                    .script = script},
-          .needs = model_needs(torchscript_traits(shape, at::kCPU), std::ssize(script), kActivationsPerValue * dimension, dimension)};
+          .needs = model_needs(torchscript_traits(shape, at::kCPU), std::ssize(script),
+                               kActivationsPerValue * dimension, dimension)};
 }
 
 SizedModel load(const Context& context) {
@@ -85,13 +86,16 @@ void run(Context& context) { load(context).file.write(context.output()); }
 const Stage stage(
     {
         .name = "load_model",
-        .summary = "Reads a diffusers `UNet2DModel` with safetensors or `.bin` weights, or any network as a "
+        .summary = "Reads a diffusers `UNet2DModel` with safetensors or `.bin` weights, or any "
+                   "network as a "
                    "TorchScript `model.pt`, and its scheduler.",
         .params =
             {
                 {.name = "source",
                  .type = Type::folder,
-                 .doc = "The model's folder, or its name on the Hub, perhaps with `@revision`.", .extensions = {".json", ".safetensors", ".bin", ".pt"}, .hub_files = Checkpoint::files()},
+                 .doc = "The model's folder, or its name on the Hub, perhaps with `@revision`.",
+                 .extensions = {".json", ".safetensors", ".bin", ".pt"},
+                 .hub_files = Checkpoint::files()},
                 {.name = "shape",
                  .fallback = Json::array(),
                  .doc = "For TorchScript, the shape of one point,",

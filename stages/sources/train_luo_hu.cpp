@@ -64,7 +64,8 @@ void run(Context& context) {
 const Stage stage(
     {
         .name = "train_luo_hu",
-        .summary = "Trains Luo and Hu's point-cloud encoder and denoiser. The order of its sums is the same whatever `-j` is.",
+        .summary = "Trains Luo and Hu's point-cloud encoder and denoiser. The order of its sums is "
+                   "the same whatever `-j` is.",
         .inputs = {{.name = "clouds", .accepts = "shapes"}},
         .params = seeded({
             count(
@@ -81,7 +82,7 @@ const Stage stage(
         .output = "model",
         .writes = "`weights`, `betas`, and `raw/loss` for each step.",
         .cost = {.passes = 2000, .times = {"epochs"}},
- .needs = {.threads = 4},
+        .needs = {.threads = 4},
     },
     run, inspect);
 

@@ -13,7 +13,8 @@ void run(Context& context) {
 const Stage stage(
     {
         .name = "tweedie",
-        .summary = "Each point's Tweedie projection (x − σ_t·ε)/a_t, from its clean image x = a_t·x₀ (Eq. 13).",
+        .summary = "Each point's Tweedie projection (x − σ_t·ε)/a_t, from its clean image x = "
+                   "a_t·x₀ (Eq. 13).",
         .inputs = site_inputs(),
         .params = site_params({timestep()}),
         .output = "points",

@@ -2,8 +2,8 @@
 //
 //   pass_benchmark [Google Benchmark's options] DEVICE MODEL:BATCH,BATCH… …
 //
-// A model is a diffusers checkpoint, a UNet's config.json for seeded weights, or `cloud` for Luo and
-// Hu's on 128 points.
+// A model is a diffusers checkpoint, a UNet's config.json for seeded weights, or `cloud` for Luo
+// and Hu's on 128 points.
 
 #include <fmt/format.h>
 
@@ -13,8 +13,8 @@
 #include "pipeline/core/memory.hpp"
 #include "stages/lib/device.hpp"
 #include "stages/lib/diffusion/checkpoint.hpp"
-#include "stages/lib/diffusion/luo_hu.hpp"
 #include "stages/lib/diffusion/denoiser.hpp"
+#include "stages/lib/diffusion/luo_hu.hpp"
 #include "stages/lib/diffusion/unet.hpp"
 #include "stages/lib/formats/binary_file.hpp"
 #include "stages/lib/network/kernels/winograd.hpp"
@@ -63,7 +63,8 @@ std::unique_ptr<Subject> load(const std::string& model, at::Device device) {
     return unet(config, seeded([&](Weights& fresh) { unet_graph(config, fresh); }, device));
   }
   Checkpoint checkpoint = Checkpoint::read(model);
-  return unet(UNetConfig::parse(checkpoint.unet_config), Weights(std::move(checkpoint.weights), device));
+  return unet(UNetConfig::parse(checkpoint.unet_config),
+              Weights(std::move(checkpoint.weights), device));
 }
 
 /// Only one is in memory at a time.
@@ -99,7 +100,8 @@ void measure(benchmark::State& state, const std::string& device, const std::stri
     while (state.KeepRunning()) benchmark::DoNotOptimize(run_pass(subject, kind, rows));
   });
   const auto iterations = static_cast<double>(state.iterations());
-  set_counters(state, threads, seconds / iterations, batch, operations() / iterations, pipeline::peak_memory());
+  set_counters(state, threads, seconds / iterations, batch, operations() / iterations,
+               pipeline::peak_memory());
 } catch (const std::invalid_argument& error) {
   state.SkipWithMessage(error.what());
 }
@@ -108,10 +110,12 @@ void add_cases(const std::string& device, const std::string& argument) {
   const std::string model = argument.substr(0, argument.rfind(':'));
   for (const char* kind : {"forward", "tangent", "adjoint", "tangent_bf16"}) {
     auto* cases = benchmark::RegisterBenchmark(
-        fmt::format("{}/{}", std::filesystem::path(model).stem().string(), kind), measure, device, model, kind);
+        fmt::format("{}/{}", std::filesystem::path(model).stem().string(), kind), measure, device,
+        model, kind);
     cases->ArgNames({"batch", "cores"})->UseRealTime()->Unit(benchmark::kMillisecond);
     for (const auto batch : std::views::split(argument.substr(model.size() + 1), ',')) {
-      for (const int cores : core_counts()) cases->Args({std::stoi(std::string(batch.begin(), batch.end())), cores});
+      for (const int cores : core_counts())
+        cases->Args({std::stoi(std::string(batch.begin(), batch.end())), cores});
     }
   }
 }
@@ -126,7 +130,8 @@ int main(int argc, char** argv) try {
   const std::span arguments(argv, static_cast<size_t>(argc));
   prepare_device(arguments[1], 1);
   for (const int cores : core_counts())
-    benchmark::AddCustomContext(fmt::format("peak GFLOP/s on {}", cores), fmt::format("{:.0f}", peak_rate(cores) / 1e9));
+    benchmark::AddCustomContext(fmt::format("peak GFLOP/s on {}", cores),
+                                fmt::format("{:.0f}", peak_rate(cores) / 1e9));
   for (const char* argument : arguments.subspan(2)) add_cases(arguments[1], argument);
   benchmark::RunSpecifiedBenchmarks();
   return 0;

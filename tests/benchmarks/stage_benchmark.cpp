@@ -30,7 +30,8 @@ struct Bench {
   Session session;
 };
 
-void measure(benchmark::State& state, Session& session, const Graph& whole, const std::string& entry) {
+void measure(benchmark::State& state, Session& session, const Graph& whole,
+             const std::string& entry) {
   const Graph graph = subgraph(whole, {entry});
   Graph before = graph;
   std::erase_if(before, [&](const Node& node) { return node.entry == entry; });
@@ -65,7 +66,8 @@ void run(std::span<char*> files) {
         benchmark::RegisterBenchmark(
             fmt::format("{}/{}", suite, stage == node.entry ? stage : node.entry + ":" + stage),
             [&, suite, cores, graph, entry = node.entry](benchmark::State& state) {
-              if (std::exchange(current, suite) != suite) bench = std::make_unique<Bench>(manifest, cores);
+              if (std::exchange(current, suite) != suite)
+                bench = std::make_unique<Bench>(manifest, cores);
               measure(state, bench->session, *graph, entry);
             })
             ->Iterations(1)

@@ -52,11 +52,15 @@ class Handler(BaseHTTPRequestHandler):
         if fault == "refuse":
             return self.answer(403)
         if start:
-            headers = headers | {"Content-Range": f"bytes {start}-{len(content) - 1}/{len(content)}"}
+            headers = headers | {
+                "Content-Range": f"bytes {start}-{len(content) - 1}/{len(content)}"
+            }
         body = content[start:]
         self.answer(206 if start else 200, headers | {"Content-Length": len(body)})
         if self.command == "GET":
-            self.wfile.write({"cut": body[: len(body) // 2], "corrupt": body[::-1]}.get(fault, body))
+            self.wfile.write(
+                {"cut": body[: len(body) // 2], "corrupt": body[::-1]}.get(fault, body)
+            )
         return None
 
 
@@ -93,4 +97,6 @@ class Hub:
 
     def downloads(self):
         """The Range header of each request for a large file."""
-        return [headers["Range"] for server, _, _, headers in self.requests if server is self.storage]
+        return [
+            headers["Range"] for server, _, _, headers in self.requests if server is self.storage
+        ]

@@ -46,7 +46,9 @@ def test_the_cache_is_shared_with_the_python_client_both_ways(hub, dgprobe, tmp_
     def python_download(**environment):
         code = "import sys, huggingface_hub as h\nfor f in sys.argv[1:]: h.hf_hub_download('org/model', f)"
         files = [name for name in FILES if "/" in name]
-        subprocess.run([sys.executable, "-c", code, *files], env=os.environ | environment, check=True)
+        subprocess.run(
+            [sys.executable, "-c", code, *files], env=os.environ | environment, check=True
+        )
 
     load(dgprobe)
     python_download(HF_HUB_OFFLINE="1")
@@ -133,7 +135,9 @@ def test_the_token_goes_to_the_hub_and_nowhere_else(in_file, hub, dgprobe, monke
         (tmp_path / "token").write_text(TOKEN + "\r\n")
     monkeypatch.setenv(*(("HF_TOKEN_PATH", "token") if in_file else ("HF_TOKEN", TOKEN)))
     assert TOKEN not in load(dgprobe).stderr
-    assert [h["Authorization"] for server, _, _, h in hub.requests if server is hub.storage] == [None]
+    assert [h["Authorization"] for server, _, _, h in hub.requests if server is hub.storage] == [
+        None
+    ]
     for path in tmp_path.rglob("*"):
         assert path.is_dir() or path.name == "token" or TOKEN.encode() not in path.read_bytes()
 
@@ -147,9 +151,18 @@ def test_a_proxy_is_used(hub, dgprobe, monkeypatch):
 
 
 @pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"])
-def test_a_certificate_is_trusted_only_once_it_is_named(variable, hub, dgprobe, monkeypatch, tmp_path):
+def test_a_certificate_is_trusted_only_once_it_is_named(
+    variable, hub, dgprobe, monkeypatch, tmp_path
+):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    command = [ROOT / ".toolchain/build/bin/openssl", "req", "-x509", "-newkey", "ed25519", "-nodes"]
+    command = [
+        ROOT / ".toolchain/build/bin/openssl",
+        "req",
+        "-x509",
+        "-newkey",
+        "ed25519",
+        "-nodes",
+    ]
     command += ["-keyout", key, "-out", certificate, "-subj", "/CN=test"]
     subprocess.run([*command, "-addext", "subjectAltName=IP:127.0.0.1"], check=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

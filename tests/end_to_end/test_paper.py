@@ -101,7 +101,10 @@ def test_each_claim_has_a_verdict_that_follows_from_the_tables(paper):
     word = "holds" if all(map(within_one, table(paper, "table1"))) else "fails"
     assert f"Seed 0 {word}" in claims["banach_count"]["evidence"]
     x, counts = zip(
-        *((1 / (1 - float(row["rho"])), float(row["picard_iters"])) for row in table(paper, "table1")),
+        *(
+            (1 / (1 - float(row["rho"])), float(row["picard_iters"]))
+            for row in table(paper, "table1")
+        ),
         strict=True,
     )
     assert f"R² = {np.corrcoef(x, counts)[0, 1] ** 2:.3f}" in claims["banach_fit"]["evidence"]
@@ -131,7 +134,9 @@ def test_a_figures_script_draws_it_again_from_its_data(number, paper, tmp_path):
     result = subprocess.run(gnuplot, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert not result.stderr
     for kind in ["svg", "png"]:
-        assert (tmp_path / f"{name}.{kind}").read_bytes() == (paper.out / f"{name}.{kind}").read_bytes()
+        assert (tmp_path / f"{name}.{kind}").read_bytes() == (
+            paper.out / f"{name}.{kind}"
+        ).read_bytes()
     assert (paper.out / f"{name}.pdf").read_bytes().startswith(b"%PDF")
 
 

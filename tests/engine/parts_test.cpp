@@ -1,5 +1,5 @@
-#include "tests/engine/workspace.hpp"
 #include "pipeline/core/suggest.hpp"
+#include "tests/engine/workspace.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -51,16 +51,21 @@ TEST_F(Parts, TakeOverridesUnlessTheirNodeSetsTheParameter) {
 }
 
 TEST_F(Parts, ThatAreNotPublishedRunOnlyWhatIsNeeded) {
-  const auto names = [&](const std::vector<std::string>& targets) { return names_of(subgraph(plan(kOuter), targets)); };
+  const auto names = [&](const std::vector<std::string>& targets) {
+    return names_of(subgraph(plan(kOuter), targets));
+  };
   EXPECT_THAT(names({}), testing::Not(testing::Contains("b/sum")));
   EXPECT_THAT(names({"b"}), ElementsAre("b/source", "b/part", "b/sum"));
 }
 
 TEST_F(Parts, AreCheckedLikeAnyNode) {
   EXPECT_THAT(refusal("nodes: {a: {experiment: test.yaml}}"), HasSubstr("include cycle"));
-  EXPECT_THAT(refusal("nodes: {a: {experiment: inner.yaml, with: {bye: 1}}}"), HasSubstr("did you mean 'by'"));
-  EXPECT_THAT(refusal("nodes: {a: {experiment: inner.yaml, grid: {by: [1]}}}"), HasSubstr("unknown field 'grid'"));
-  EXPECT_THAT(refusal("nodes: {a: {experiment: inner.yaml, publish: {to: ../x}}}"), HasSubstr("must name a folder"));
+  EXPECT_THAT(refusal("nodes: {a: {experiment: inner.yaml, with: {bye: 1}}}"),
+              HasSubstr("did you mean 'by'"));
+  EXPECT_THAT(refusal("nodes: {a: {experiment: inner.yaml, grid: {by: [1]}}}"),
+              HasSubstr("unknown field 'grid'"));
+  EXPECT_THAT(refusal("nodes: {a: {experiment: inner.yaml, publish: {to: ../x}}}"),
+              HasSubstr("must name a folder"));
 }
 
 }  // namespace

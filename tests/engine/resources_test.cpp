@@ -31,7 +31,11 @@ TEST_F(Resources, AGrantFitsTheBudgetAndLeavesNoCoreIdleForLackOfMemory) {
   std::mt19937 random(1);
   const auto up_to = [&](int64_t most) { return 1 + static_cast<int64_t>(random() % most); };
   for (int trial = 0; trial < 1000; ++trial) {
-    const Needs needs{.threads = up_to(3), .most_threads = 64, .memory = up_to(500), .memory_per_item = up_to(200), .batch = up_to(16)};
+    const Needs needs{.threads = up_to(3),
+                      .most_threads = 64,
+                      .memory = up_to(500),
+                      .memory_per_item = up_to(200),
+                      .batch = up_to(16)};
     options.cores = static_cast<int>(up_to(16));
     options.memory = needs.memory + needs.memory_per_item + up_to(5000);
     std::vector<Forecast> granted{{.tasks = 1000, .passes = 1, .needs = needs}};
@@ -40,7 +44,9 @@ TEST_F(Resources, AGrantFitsTheBudgetAndLeavesNoCoreIdleForLackOfMemory) {
     EXPECT_LE(task.memory, options.memory);
     EXPECT_LE(task.threads, options.cores);
     EXPECT_GT(2 * task.threads * (options.memory / task.memory), options.cores);
-    EXPECT_TRUE(task.batch == needs.batch || (task.memory + needs.memory_per_item) * (options.cores / task.threads) > options.memory);
+    EXPECT_TRUE(task.batch == needs.batch ||
+                (task.memory + needs.memory_per_item) * (options.cores / task.threads) >
+                    options.memory);
   }
 }
 

@@ -2,8 +2,8 @@
 //
 //   fuzz_weights RUNS SEED FILE…
 //
-// A .pkl goes straight to the unpickler. A mutant that reaches new code is kept and mutated further.
-// Any fault other than the error for bad input ends the program.
+// A .pkl goes straight to the unpickler. A mutant that reaches new code is kept and mutated
+// further. Any fault other than the error for bad input ends the program.
 
 #include <fmt/format.h>
 #include <sys/mman.h>
@@ -29,7 +29,8 @@ size_t edges_seen = 0;
 // The compiler calls this from each basic block of the readers.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming,misc-use-internal-linkage)
 extern "C" void __sanitizer_cov_trace_pc() {
-  const auto block = reinterpret_cast<uintptr_t>(__builtin_return_address(0)) - reinterpret_cast<uintptr_t>(&edges);
+  const auto block = reinterpret_cast<uintptr_t>(__builtin_return_address(0)) -
+                     reinterpret_cast<uintptr_t>(&edges);
   if (!std::exchange(edges[(block ^ last_block) % edges.size()], true)) ++edges_seen;
   last_block = block >> 1U;
 }
@@ -43,12 +44,23 @@ std::string mutated(std::string bytes, std::mt19937& random) {
     const size_t at = random() % bytes.size();
     const size_t length = 1 + (random() % 24);
     switch (random() % 6) {
-      case 0: bytes[at] = static_cast<char>(random()); break;
-      case 1: bytes[at] = kLikely[random() % kLikely.size()]; break;
-      case 2: bytes[at] = static_cast<char>(bytes[at] + static_cast<int>(random() % 5) - 2); break;
-      case 3: bytes.erase(at, length); break;
-      case 4: bytes.insert(at, bytes.substr(random() % bytes.size(), length)); break;
-      default: bytes.replace(at, length, bytes.substr(random() % bytes.size(), length));
+      case 0:
+        bytes[at] = static_cast<char>(random());
+        break;
+      case 1:
+        bytes[at] = kLikely[random() % kLikely.size()];
+        break;
+      case 2:
+        bytes[at] = static_cast<char>(bytes[at] + static_cast<int>(random() % 5) - 2);
+        break;
+      case 3:
+        bytes.erase(at, length);
+        break;
+      case 4:
+        bytes.insert(at, bytes.substr(random() % bytes.size(), length));
+        break;
+      default:
+        bytes.replace(at, length, bytes.substr(random() % bytes.size(), length));
     }
   }
   return bytes;
@@ -63,9 +75,11 @@ bool accepts(const std::string& type, const std::string& bytes) try {
   }
   static const std::string path = fmt::format("/proc/self/fd/{}", memfd_create("mutant", 0));
   std::ofstream(path, std::ios::binary) << bytes;
-  for (const auto& [name, tensor] : type == ".bin" ? read_state_dict(path) : read_safetensors(path)) {
+  for (const auto& [name, tensor] :
+       type == ".bin" ? read_state_dict(path) : read_safetensors(path)) {
     // Here, and not in LibTorch, which the sanitizers cannot see into.
-    const std::vector<float> copy(tensor.const_data_ptr<float>(), tensor.const_data_ptr<float>() + tensor.numel());
+    const std::vector<float> copy(tensor.const_data_ptr<float>(),
+                                  tensor.const_data_ptr<float>() + tensor.numel());
   }
   return true;
 } catch (const std::invalid_argument&) {
@@ -93,7 +107,8 @@ int main(int argc, char** argv) try {
   const std::span arguments(argv, static_cast<size_t>(argc));
   if (argc < 4) throw std::runtime_error("usage: fuzz_weights RUNS SEED FILE…");
   std::mt19937 random(std::stoul(arguments[2]));
-  for (const char* path : arguments.subspan(3)) dgprobe::fuzz(path, std::stoll(arguments[1]), random);
+  for (const char* path : arguments.subspan(3))
+    dgprobe::fuzz(path, std::stoll(arguments[1]), random);
   return 0;
 } catch (const std::exception& error) {
   std::ignore = std::fprintf(stderr, "%s\n", error.what());

@@ -25,7 +25,9 @@ auto with_threads(int threads, const Work& work) {
 Tensor direct(const Tensor& x, const Tensor& weight, bool transposed) {
   const Tensor image = x.permute({0, 3, 1, 2}).to(at::kDouble);
   const Tensor exact = weight.to(at::kDouble);
-  return (transposed ? at::conv_transpose2d(image, exact, {}, 1, 1) : at::conv2d(image, exact, {}, 1, at::IntArrayRef{1, 1})).permute({0, 2, 3, 1});
+  return (transposed ? at::conv_transpose2d(image, exact, {}, 1, 1)
+                     : at::conv2d(image, exact, {}, 1, at::IntArrayRef{1, 1}))
+      .permute({0, 2, 3, 1});
 }
 
 TEST(Winograd, MatchesTheDirectSumsForAnyShapeAndThreads) {
@@ -44,7 +46,9 @@ TEST(Winograd, MatchesTheDirectSumsForAnyShapeAndThreads) {
     const Tensor y = with_threads(3, [&] { return convolver->apply(x, bias, u); });
     EXPECT_LT(relative_error(y, direct(x, weight, false) + bias + u), 3e-6);
     EXPECT_LT(relative_error(convolver->apply_transposed(u), direct(u, weight, true)), 3e-6);
-    EXPECT_TRUE(with_threads(1, [&] { return convolver->apply(x.slice(0, -1), bias, u.slice(0, -1)); }).equal(y.slice(0, -1)));
+    EXPECT_TRUE(with_threads(1, [&] {
+                  return convolver->apply(x.slice(0, -1), bias, u.slice(0, -1));
+                }).equal(y.slice(0, -1)));
   }
 }
 
@@ -67,8 +71,10 @@ TEST(ChannelMap, KeepsTheVarianceUnderALargeMeanAndSurvivesLargeScales) {
   const Tensor x = 300 + Random(13).uniform({2, 9, 31, 12}, -1, 1);
   const Tensor scale = at::logspace(-1, 3, 12);
   const Tensor shift = at::linspace(-1, 1, 12);
-  const Tensor exact = at::silu(at::group_norm(x.permute({0, 3, 1, 2}).to(at::kDouble), 3, scale.to(at::kDouble), shift.to(at::kDouble), 1e-6));
-  const Tensor y = channel_map(x, scale, shift, {.groups = 3, .epsilon = 1e-6, .activation = {.silu = true}}, nullptr);
+  const Tensor exact = at::silu(at::group_norm(x.permute({0, 3, 1, 2}).to(at::kDouble), 3,
+                                               scale.to(at::kDouble), shift.to(at::kDouble), 1e-6));
+  const Tensor y = channel_map(
+      x, scale, shift, {.groups = 3, .epsilon = 1e-6, .activation = {.silu = true}}, nullptr);
   EXPECT_LT(relative_error(y.permute({0, 3, 1, 2}), exact), 1e-4);
 }
 
@@ -78,9 +84,13 @@ Tensor training_step() {
   Weights weights(random.split("weights"));
   const LuoHu model(weights, Schedule::linear(100, 1e-4, 0.02));
   const Tensor clouds = random.normal(6, 600).view({6, 200, 3}) * at::arange(1, 7).view({6, 1, 1});
-  model.predict(clouds.flatten(1), random.integers(6, 100), model.encode(clouds, true)).square().mean().backward();
+  model.predict(clouds.flatten(1), random.integers(6, 100), model.encode(clouds, true))
+      .square()
+      .mean()
+      .backward();
   std::vector<Tensor> parts;
-  for (const auto& [name, tensor] : weights.tensors()) parts.push_back(tensor.requires_grad() ? tensor.grad().flatten() : 1e-3 * tensor);
+  for (const auto& [name, tensor] : weights.tensors())
+    parts.push_back(tensor.requires_grad() ? tensor.grad().flatten() : 1e-3 * tensor);
   return at::cat(parts);
 }
 

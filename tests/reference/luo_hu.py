@@ -12,7 +12,9 @@ class LuoHu:
 
     def __init__(self, artifact: Path, dtype: torch.dtype = torch.double) -> None:
         with h5py.File(artifact) as file:
-            self.weights = {k: torch.from_numpy(v[()]).to(dtype) for k, v in file["weights"].items()}
+            self.weights = {
+                k: torch.from_numpy(v[()]).to(dtype) for k, v in file["weights"].items()
+            }
         self.betas = torch.linspace(1e-4, 0.02, 100, dtype=torch.double)
         alpha_bar = torch.cumprod(1 - self.betas, 0)
         self.a, self.sigma = alpha_bar.sqrt().to(dtype), (1 - alpha_bar).sqrt().to(dtype)

@@ -47,7 +47,9 @@ def test_each_tensor_is_read_exactly(weights, protocol, bin_file, dgprobe):
     torch.save(weights, bin_file, pickle_protocol=protocol)
     run = dgprobe.experiment(LOAD)
     for name, tensor in weights.items():
-        assert torch.from_numpy(run.array(f"weights/{name}", "model/model.h5")).equal(tensor.float())
+        assert torch.from_numpy(run.array(f"weights/{name}", "model/model.h5")).equal(
+            tensor.float()
+        )
 
 
 def test_a_pipeline_saved_by_diffusers_gives_the_same_artifact_in_either_format(dgprobe):

@@ -68,7 +68,8 @@ std::string Checkpoint::read_scheduler_config(const fs::path& folder) {
 }
 
 bool Checkpoint::is_torchscript(const fs::path& folder) {
-  return fs::is_regular_file(folder / "model.pt") && look_for(folder, kWeights).extension() != ".safetensors";
+  return fs::is_regular_file(folder / "model.pt") &&
+         look_for(folder, kWeights).extension() != ".safetensors";
 }
 
 Checkpoint Checkpoint::read(const fs::path& folder) {
@@ -76,7 +77,8 @@ Checkpoint Checkpoint::read(const fs::path& folder) {
   checkpoint.unet_config = read_config(find(folder, kConfig));
   checkpoint.scheduler_config = read_scheduler_config(folder);
   const fs::path weights = find(folder, kWeights);
-  for (auto& [name, tensor] : weights.extension() == ".bin" ? read_state_dict(weights) : read_safetensors(weights))
+  for (auto& [name, tensor] :
+       weights.extension() == ".bin" ? read_state_dict(weights) : read_safetensors(weights))
     checkpoint.weights[current_name(name)] = tensor;
   return checkpoint;
 }

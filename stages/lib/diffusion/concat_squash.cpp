@@ -18,7 +18,9 @@ LayerGraph::Value add_concat_squash(LayerGraph& graph, LayerGraph::Value x, Weig
         graph.add<Activation>({from_context(".gate", true)}, Activation::Kind::sigmoid);
     const LayerGraph::Value shift = from_context(".shift", false);
     x = graph.add<Linear>({x}, weights.affine(name + ".linear", {widths[i], widths[i - 1]}));
-    x = graph.add<ScaleShift>({x, gate, shift}, ScaleShift::Options{.activation = i + 1 < widths.size() ? activation : Nonlinearity()});
+    x = graph.add<ScaleShift>(
+        {x, gate, shift},
+        ScaleShift::Options{.activation = i + 1 < widths.size() ? activation : Nonlinearity()});
   }
   return x;
 }

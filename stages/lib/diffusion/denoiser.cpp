@@ -25,7 +25,8 @@ template <class Pass>
 Tensor Denoiser::in_batches(const Tensor& rows, int64_t& count, const Pass& pass) const {
   std::vector<Tensor> results;
   const int64_t best = network_->traits.batch;
-  for (const Tensor& batch : rows.split(options_.batch > 0 ? std::min(options_.batch, best) : best)) {
+  for (const Tensor& batch :
+       rows.split(options_.batch > 0 ? std::min(options_.batch, best) : best)) {
     count += batch.size(0);
     results.push_back(pass(batch.to(network_->traits.device, at::kFloat)).cpu());
   }

@@ -26,7 +26,7 @@ Tensor LuoHu::NormedLinear::operator()(const Tensor& x, bool training, bool rect
   constexpr double kMomentum = 0.1;
   constexpr double kEpsilon = 1e-5;
   const Tensor h = apply_affine(x, linear.weight, linear.bias);
- operations() += 2 * static_cast<double>(h.numel() * x.size(1));
+  operations() += 2 * static_cast<double>(h.numel() * x.size(1));
   if (!training || !h.is_cpu() || !RepeatableTraining::is_active()) {
     const Tensor y = at::batch_norm(h, norm.weight, norm.bias, mean, variance, training, kMomentum,
                                     kEpsilon, /*cudnn_enabled=*/false);
@@ -36,7 +36,8 @@ Tensor LuoHu::NormedLinear::operator()(const Tensor& x, bool training, bool rect
   Tensors saved;
   const Tensor y = channel_map(
       h.unsqueeze(0), norm.weight, norm.bias,
-      {.groups = h.size(1), .epsilon = kEpsilon, .activation = {.leak = rectify ? 0.0F : 1.0F}}, &saved);
+      {.groups = h.size(1), .epsilon = kEpsilon, .activation = {.leak = rectify ? 0.0F : 1.0F}},
+      &saved);
   const auto count = static_cast<double>(h.size(0));
   const Tensor moments = saved[1][0];
   mean.lerp_(moments[0], kMomentum);
@@ -67,9 +68,8 @@ LuoHu::LuoHu(Weights& weights, const Schedule& schedule)
   LayerGraph& graph = *denoiser_;
   const Rearrange::Maps cloud = Rearrange::to_cloud(3);
   const LayerGraph::Value x = graph.add<Rearrange>({LayerGraph::kInput}, cloud);
-  const LayerGraph::Value change =
-      add_concat_squash(graph, x, weights, {3, 128, 256, 512, 256, 128, 3}, 3 + kLatent,
-                        {.leak = 0.01F});
+  const LayerGraph::Value change = add_concat_squash(
+      graph, x, weights, {3, 128, 256, 512, 256, 128, 3}, 3 + kLatent, {.leak = 0.01F});
   graph.add<Rearrange>({graph.add<Sum>({x, change})}, Rearrange::inverse(cloud));
 }
 

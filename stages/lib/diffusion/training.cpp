@@ -45,7 +45,6 @@ std::vector<double> train(const std::vector<Tensor>& parameters,
     means.push_back(at::zeros_like(parameter));
     squares.push_back(at::zeros_like(parameter));
   }
-  
 
   std::vector<double> losses;
   for (int64_t step = 0; step < options.steps; ++step) {
@@ -57,7 +56,7 @@ std::vector<double> train(const std::vector<Tensor>& parameters,
     value.backward();
 
     const at::NoGradGuard unrecorded;
-    
+
     std::vector<Tensor> lengths(parameters.size());
     for_each_parameter(parameters, [&](size_t i) { lengths[i] = parameters[i].grad().norm(); });
     const Tensor clip = (at::stack(lengths).norm() / options.max_gradient_norm).clamp_min(1);

@@ -27,7 +27,8 @@ struct Feature {
 };
 
 Weights::Affine composed(const Weights::Affine& second, const Weights::Affine& first) {
-  return {.weight = second.weight.mm(first.weight), .bias = second.bias.addmv(second.weight, first.bias)};
+  return {.weight = second.weight.mm(first.weight),
+          .bias = second.bias.addmv(second.weight, first.bias)};
 }
 
 /// Each norm keeps its input, and each attention its weights. A pass needs a dozen layers more.
@@ -38,7 +39,8 @@ int64_t bytes_per_point(const UNetConfig& config) {
   for (const UNetConfig::Level& level : config.levels) {
     values += 6 * layers * pixels * level.channels;
     if (level.attention_down || level.attention_up || &level == &config.levels.back()) {
-      values += 2 * (layers + 1) * pixels * ((config.heads(level.channels) * pixels) + (4 * level.channels));
+      values += 2 * (layers + 1) * pixels *
+                ((config.heads(level.channels) * pixels) + (4 * level.channels));
     }
     pixels /= 4;
   }
@@ -137,7 +139,9 @@ class UNetBuilder {
     const auto weights = [&](const char* part) {
       return weights_.affine(name + part, {x.channels, x.channels});
     };
-    const auto apply = [&](const Weights::Affine& map, Value h) { return graph_.add<Linear>({h}, map); };
+    const auto apply = [&](const Weights::Affine& map, Value h) {
+      return graph_.add<Linear>({h}, map);
+    };
     const Weights::Affine q = weights(".to_q");
     const Weights::Affine k = weights(".to_k");
     const Weights::Affine v = weights(".to_v");
@@ -147,12 +151,14 @@ class UNetBuilder {
     if (heads == 1 && !q.weight.requires_grad()) {
       // Two maps do the work of four. K's moves to Q, less its bias, which softmax ignores. V's
       // moves to the output, as the attention weights sum to 1.
-      qkv = {apply(composed({.weight = k.weight.t(), .bias = at::zeros_like(k.bias)}, q), normed), normed, normed};
+      qkv = {apply(composed({.weight = k.weight.t(), .bias = at::zeros_like(k.bias)}, q), normed),
+             normed, normed};
       out = composed(out, v);
     } else {
       qkv = {apply(q, normed), apply(k, normed), apply(v, normed)};
     }
-    return sum({.value = apply(out, graph_.add<Attention>(qkv, heads)), .channels = x.channels}, x, factor);
+    return sum({.value = apply(out, graph_.add<Attention>(qkv, heads)), .channels = x.channels}, x,
+               factor);
   }
 
   Feature affine(const std::string& name, Feature x, at::IntArrayRef shape, Window window) {
@@ -164,15 +170,15 @@ class UNetBuilder {
     return affine(name, x, {channels, x.channels}, {});
   }
 
-  Feature conv(const std::string& name, Feature x, int64_t channels,
-               Window window = kSameSize) {
+  Feature conv(const std::string& name, Feature x, int64_t channels, Window window = kSameSize) {
     return affine(name, x, {channels, x.channels, 3, 3}, window);
   }
 
   Feature norm(const std::string& name, Feature x, int64_t groups, bool silu) {
     const ScaleShift::Options options{
         .groups = groups, .epsilon = config_.norm_epsilon, .activation = {.silu = silu}};
-    x.value = graph_.add<ScaleShift>({x.value}, options, weights_.scale_and_shift(name, x.channels));
+    x.value =
+        graph_.add<ScaleShift>({x.value}, options, weights_.scale_and_shift(name, x.channels));
     return x;
   }
 
@@ -217,7 +223,7 @@ std::shared_ptr<const Network> unet_network(const UNetConfig& config, Weights& w
       Network::Traits{
           .device = weights.device(),
           .batch = std::clamp<int64_t>(values / config.activation_size(), 1, kLargestBatch),
- .bytes_per_point = bytes_per_point(config)});
+          .bytes_per_point = bytes_per_point(config)});
 }
 
 }  // namespace dgprobe

@@ -38,7 +38,9 @@ struct UNetConfig {
   /// Reads a config.json. An option that is not implemented is refused by name.
   static UNetConfig parse(const std::string& text);
 
-  [[nodiscard]] int64_t heads(int64_t of_channels) const { return head_size == 0 ? 1 : of_channels / head_size; }
+  [[nodiscard]] int64_t heads(int64_t of_channels) const {
+    return head_size == 0 ? 1 : of_channels / head_size;
+  }
 
   /// The size of one image's largest layer, which sets batch sizes and thread counts.
   [[nodiscard]] int64_t activation_size() const { return height * width * levels.front().channels; }

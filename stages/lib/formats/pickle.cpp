@@ -16,11 +16,37 @@ constexpr size_t kMostAxes = 8;
 constexpr size_t kLongestText = 1024;
 
 enum Opcode : unsigned char {
-  kMark = '(', kEmptyTuple = ')', kStop = '.', kInt4 = 'J', kInt1 = 'K', kInt2 = 'M', kNone = 'N',
-  kPersistentId = 'Q', kReduce = 'R', kText4 = 'X', kBuild = 'b', kGlobal = 'c', kGet1 = 'h', kGet4 = 'j',
-  kPut1 = 'q', kPut4 = 'r', kSetItem = 's', kTuple = 't', kSetItems = 'u', kEmptyDict = '}',
-  kProtocol = 0x80, kTuple1 = 0x85, kTuple2 = 0x86, kTuple3 = 0x87, kTrue = 0x88, kFalse = 0x89,
-  kLong = 0x8a, kText1 = 0x8c, kStackGlobal = 0x93, kMemoize = 0x94, kFrame = 0x95,
+  kMark = '(',
+  kEmptyTuple = ')',
+  kStop = '.',
+  kInt4 = 'J',
+  kInt1 = 'K',
+  kInt2 = 'M',
+  kNone = 'N',
+  kPersistentId = 'Q',
+  kReduce = 'R',
+  kText4 = 'X',
+  kBuild = 'b',
+  kGlobal = 'c',
+  kGet1 = 'h',
+  kGet4 = 'j',
+  kPut1 = 'q',
+  kPut4 = 'r',
+  kSetItem = 's',
+  kTuple = 't',
+  kSetItems = 'u',
+  kEmptyDict = '}',
+  kProtocol = 0x80,
+  kTuple1 = 0x85,
+  kTuple2 = 0x86,
+  kTuple3 = 0x87,
+  kTrue = 0x88,
+  kFalse = 0x89,
+  kLong = 0x8a,
+  kText1 = 0x8c,
+  kStackGlobal = 0x93,
+  kMemoize = 0x94,
+  kFrame = 0x95,
 };
 
 enum class Kind : std::uint8_t { other, integer, text, name, tuple, dictionary, storage, tensor };
@@ -45,13 +71,15 @@ class Unpickler {
   explicit Unpickler(std::string_view program) : rest_(program) {}
 
   std::map<std::string, PickledTensor> run() {
-    while (step(static_cast<unsigned char>(take(1)[0]))) require(objects_.size() + stack_.size() + memo_.size() + marks_.size() < kMostObjects);
+    while (step(static_cast<unsigned char>(take(1)[0])))
+      require(objects_.size() + stack_.size() + memo_.size() + marks_.size() < kMostObjects);
     const Object& dictionary = as(Kind::dictionary, pop());
     std::map<std::string, PickledTensor> tensors;
     for (size_t i = 0; i < dictionary.parts.size(); i += 2) {
       const std::string name(as(Kind::text, dictionary.parts[i]).text);
       if (objects_[dictionary.parts[i + 1]].kind != Kind::tensor)
-        refuse(fmt::format("has the entry {:?}, which is not a tensor; save the model's state_dict alone", name));
+        refuse(fmt::format(
+            "has the entry {:?}, which is not a tensor; save the model's state_dict alone", name));
       tensors[name] = describe(objects_[dictionary.parts[i + 1]]);
     }
     return tensors;
@@ -61,28 +89,75 @@ class Unpickler {
   /// False at the end.
   bool step(unsigned char opcode) {
     switch (opcode) {
-      case kStop: return false;
-      case kProtocol: take(1); break;
-      case kFrame: take(8); break;
-      case kMark: marks_.push_back(stack_.size()); break;
-      case kNone: case kTrue: case kFalse: push({}); break;
-      case kInt1: push_integer(number(1)); break;
-      case kInt2: push_integer(number(2)); break;
-      case kInt4: push_signed(4); break;
-      case kLong: push_signed(number(1)); break;
-      case kText1: push_text(take(number(1))); break;
-      case kText4: push_text(take(number(4))); break;
-      case kEmptyDict: push({.kind = Kind::dictionary}); break;
-      case kEmptyTuple: push({.kind = Kind::tuple}); break;
-      case kTuple1: case kTuple2: case kTuple3: push({.kind = Kind::tuple, .parts = pop(opcode - kTuple1 + 1)}); break;
-      case kTuple: push({.kind = Kind::tuple, .parts = pop_to_mark()}); break;
-      case kSetItem: set_items(pop(2)); break;
-      case kSetItems: set_items(pop_to_mark()); break;
-      case kPut1: memo_[number(1)] = top(); break;
-      case kPut4: memo_[number(4)] = top(); break;
-      case kMemoize: memo_.emplace(memo_.size(), top()); break;
-      case kGet1: recall(number(1)); break;
-      case kGet4: recall(number(4)); break;
+      case kStop:
+        return false;
+      case kProtocol:
+        take(1);
+        break;
+      case kFrame:
+        take(8);
+        break;
+      case kMark:
+        marks_.push_back(stack_.size());
+        break;
+      case kNone:
+      case kTrue:
+      case kFalse:
+        push({});
+        break;
+      case kInt1:
+        push_integer(number(1));
+        break;
+      case kInt2:
+        push_integer(number(2));
+        break;
+      case kInt4:
+        push_signed(4);
+        break;
+      case kLong:
+        push_signed(number(1));
+        break;
+      case kText1:
+        push_text(take(number(1)));
+        break;
+      case kText4:
+        push_text(take(number(4)));
+        break;
+      case kEmptyDict:
+        push({.kind = Kind::dictionary});
+        break;
+      case kEmptyTuple:
+        push({.kind = Kind::tuple});
+        break;
+      case kTuple1:
+      case kTuple2:
+      case kTuple3:
+        push({.kind = Kind::tuple, .parts = pop(opcode - kTuple1 + 1)});
+        break;
+      case kTuple:
+        push({.kind = Kind::tuple, .parts = pop_to_mark()});
+        break;
+      case kSetItem:
+        set_items(pop(2));
+        break;
+      case kSetItems:
+        set_items(pop_to_mark());
+        break;
+      case kPut1:
+        memo_[number(1)] = top();
+        break;
+      case kPut4:
+        memo_[number(4)] = top();
+        break;
+      case kMemoize:
+        memo_.emplace(memo_.size(), top());
+        break;
+      case kGet1:
+        recall(number(1));
+        break;
+      case kGet4:
+        recall(number(4));
+        break;
       case kGlobal: {
         const std::string_view module = line();
         push_name(module, line());
@@ -93,10 +168,19 @@ class Unpickler {
         push_name(as(Kind::text, words[0]).text, as(Kind::text, words[1]).text);
         break;
       }
-      case kPersistentId: push({.kind = Kind::storage, .parts = {pop()}}); break;
-      case kReduce: reduce(pop(2)); break;
-      case kBuild: pop(); break;  // a state_dict's metadata
-      default: refuse(fmt::format("has the pickle instruction {:#04x}, which a dictionary of tensors does not need", opcode));
+      case kPersistentId:
+        push({.kind = Kind::storage, .parts = {pop()}});
+        break;
+      case kReduce:
+        reduce(pop(2));
+        break;
+      case kBuild:
+        pop();
+        break;  // a state_dict's metadata
+      default:
+        refuse(fmt::format(
+            "has the pickle instruction {:#04x}, which a dictionary of tensors does not need",
+            opcode));
     }
     return true;
   }
@@ -124,7 +208,9 @@ class Unpickler {
     objects_.push_back(std::move(object));
   }
 
-  void push_integer(uint64_t value) { push({.kind = Kind::integer, .number = static_cast<int64_t>(value)}); }
+  void push_integer(uint64_t value) {
+    push({.kind = Kind::integer, .number = static_cast<int64_t>(value)});
+  }
 
   /// No size, stride or offset is negative.
   void push_signed(uint64_t bytes) {
@@ -139,12 +225,15 @@ class Unpickler {
   }
 
   void push_name(std::string_view module, std::string_view name) {
-    const bool known = (module == "collections" && name == "OrderedDict") ||
-                       (module == "torch._utils" && (name == "_rebuild_tensor_v2" || name == "_rebuild_parameter")) ||
-                       (module == "torch" && name.ends_with("Storage") && name.size() <= kLongestText);
+    const bool known =
+        (module == "collections" && name == "OrderedDict") ||
+        (module == "torch._utils" &&
+         (name == "_rebuild_tensor_v2" || name == "_rebuild_parameter")) ||
+        (module == "torch" && name.ends_with("Storage") && name.size() <= kLongestText);
     if (!known) {
-      refuse(fmt::format("would call {:?}; only tensors and dictionaries are read, and nothing was run",
-                         fmt::format("{:.100}.{:.100}", module, name)));
+      refuse(fmt::format(
+          "would call {:?}; only tensors and dictionaries are read, and nothing was run",
+          fmt::format("{:.100}.{:.100}", module, name)));
     }
     push({.kind = Kind::name, .text = name});
   }

@@ -74,7 +74,8 @@ Tensor read_png(const std::filesystem::path& path) {
 }
 
 std::string encode_png(const Tensor& image) {
-  const Tensor pixels = (255 * image.permute({1, 2, 0})).round().clamp(0, 255).to(at::kByte).contiguous();
+  const Tensor pixels =
+      (255 * image.permute({1, 2, 0})).round().clamp(0, 255).to(at::kByte).contiguous();
   png_image header{};
   header.version = PNG_IMAGE_VERSION;
   header.height = static_cast<png_uint_32>(image.size(1));
@@ -82,7 +83,8 @@ std::string encode_png(const Tensor& image) {
   header.format = image.size(0) == 3 ? PNG_FORMAT_RGB : PNG_FORMAT_GRAY;
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(header);
   std::string bytes(size, '\0');
-  if (png_image_write_to_memory(&header, bytes.data(), &size, 0, pixels.const_data_ptr(), 0, nullptr) == 0)
+  if (png_image_write_to_memory(&header, bytes.data(), &size, 0, pixels.const_data_ptr(), 0,
+                                nullptr) == 0)
     throw std::runtime_error(header.message);
   bytes.resize(size);
   return bytes;

@@ -26,9 +26,13 @@ class Archive {
   bool is_big_endian() { return reader_.hasRecord("byteorder") && text("byteorder") == "big"; }
 
   Tensor tensor(const std::string& name, const PickledTensor& view) {
-    static const std::map<std::string, at::ScalarType> types{{"DoubleStorage", at::kDouble}, {"FloatStorage", at::kFloat}, {"HalfStorage", at::kHalf}, {"BFloat16Storage", at::kBFloat16}};
+    static const std::map<std::string, at::ScalarType> types{{"DoubleStorage", at::kDouble},
+                                                             {"FloatStorage", at::kFloat},
+                                                             {"HalfStorage", at::kHalf},
+                                                             {"BFloat16Storage", at::kBFloat16}};
     if (!types.contains(view.type)) {
-      throw std::invalid_argument(fmt::format("has {:?} in a {:?}, which is not a floating-point type", name, view.type));
+      throw std::invalid_argument(
+          fmt::format("has {:?} in a {:?}, which is not a floating-point type", name, view.type));
     }
     const Tensor storage = record("data/" + view.storage).view(types.at(view.type));
     // In double precision, which cannot overflow. Views may overlap, but not without limit.
@@ -51,7 +55,8 @@ class Archive {
     if (bytes.defined()) return bytes;
     const size_t size = reader_.getRecordSize(name);
     bytes_left_ -= static_cast<double>(size);
-    if (bytes_left_ < 0 || size == 0) throw std::invalid_argument("is damaged, or has been compressed");
+    if (bytes_left_ < 0 || size == 0)
+      throw std::invalid_argument("is damaged, or has been compressed");
     bytes = at::empty(static_cast<int64_t>(size), at::kByte);
     reader_.getRecord(name, bytes.data_ptr(), size);
     return bytes;
@@ -69,13 +74,16 @@ std::map<std::string, Tensor> read_state_dict(const std::filesystem::path& path)
   BinaryFile file(path);
   file.refuse_lfs_pointer();
   if (file.text(0, 2) != "PK") {
-    file.refuse("is not in the zip format that torch.save has used since PyTorch 1.6; load it and save it again");
+    file.refuse(
+        "is not in the zip format that torch.save has used since PyTorch 1.6; load it and save it "
+        "again");
   }
   try {
     Archive archive(path, file.size());
     if (archive.is_big_endian()) throw std::invalid_argument("was saved on a big-endian machine");
     std::map<std::string, Tensor> tensors;
-    for (const auto& [name, view] : unpickle_tensors(archive.text("data.pkl"))) tensors[name] = archive.tensor(name, view);
+    for (const auto& [name, view] : unpickle_tensors(archive.text("data.pkl")))
+      tensors[name] = archive.tensor(name, view);
     return tensors;
   } catch (const std::invalid_argument& error) {
     file.refuse(error.what());

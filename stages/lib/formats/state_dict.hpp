@@ -8,8 +8,8 @@
 
 namespace dgprobe {
 
-/// The floating-point tensors of a `.bin` file that torch.save wrote, in single precision. Nothing in
-/// the file is executed.
+/// The floating-point tensors of a `.bin` file that torch.save wrote, in single precision. Nothing
+/// in the file is executed.
 std::map<std::string, Tensor> read_state_dict(const std::filesystem::path& path);
 
 }  // namespace dgprobe

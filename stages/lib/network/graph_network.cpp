@@ -5,7 +5,8 @@ namespace {
 
 class TapedJacobian final : public Jacobian {
  public:
-  TapedJacobian(const LayerGraph& graph, const Tensor& x, const Tensors& constants) : graph_(graph), output_(graph.forward(x, constants, &tape_)) {}
+  TapedJacobian(const LayerGraph& graph, const Tensor& x, const Tensors& constants)
+      : graph_(graph), output_(graph.forward(x, constants, &tape_)) {}
 
   [[nodiscard]] Tensor output() const override { return output_; }
   [[nodiscard]] Tensor tangent(const Tensor& v) const override { return graph_.tangent(tape_, v); }

@@ -11,21 +11,22 @@ constexpr double kSoftening = 1e-6;
 
 /// `advance` gives the next point from x and g(x).
 template <class Advance>
-FixedPoint iterate(const PointMap& g, Tensor start, const FixedPointOptions& options, Advance advance) {
+FixedPoint iterate(const PointMap& g, Tensor start, const FixedPointOptions& options,
+                   Advance advance) {
   FixedPoint result{.x = std::move(start), .residuals = {}};
   while (std::ssize(result.residuals) < options.max_evaluations) {
     const Tensor next = g(result.x);
     const double residual = result.residuals.emplace_back(euclidean_norm(result.x - next));
     if (residual < options.tolerance) {
- result.x = next;
+      result.x = next;
       result.stop = FixedPoint::Stop::converged;
       break;
     }
     if (residual > kDivergence * result.residuals.front()) {
       result.stop = FixedPoint::Stop::diverged;
- break;
- }
- result.x = advance(result.x, next);
+      break;
+    }
+    result.x = advance(result.x, next);
   }
   return result;
 }
@@ -33,10 +34,12 @@ FixedPoint iterate(const PointMap& g, Tensor start, const FixedPointOptions& opt
 }  // namespace
 
 FixedPoint picard(const PointMap& g, Tensor start, const FixedPointOptions& options) {
-  return iterate(g, std::move(start), options, [](const Tensor&, const Tensor& image) { return image; });
+  return iterate(g, std::move(start), options,
+                 [](const Tensor&, const Tensor& image) { return image; });
 }
 
-FixedPoint anderson(const PointMap& g, Tensor start, const FixedPointOptions& options, int64_t memory) {
+FixedPoint anderson(const PointMap& g, Tensor start, const FixedPointOptions& options,
+                    int64_t memory) {
   Tensor images = start.slice(0, 0, 0);
   Tensor residuals = images;
   return iterate(g, std::move(start), options, [&](const Tensor& x, const Tensor& image) {
@@ -48,7 +51,8 @@ FixedPoint anderson(const PointMap& g, Tensor start, const FixedPointOptions& op
   });
 }
 
-FixedPoint scalar_newton(const PointMap& g, Tensor start, const FixedPointOptions& options, const Prior& prior) {
+FixedPoint scalar_newton(const PointMap& g, Tensor start, const FixedPointOptions& options,
+                         const Prior& prior) {
   return iterate(g, std::move(start), options, [&](const Tensor& x, const Tensor& image) {
     const Tensor pull = prior.weight / prior.variance * (x - prior.mean);
     const Tensor objective = (x - image).abs().sum() + (dot_product(pull, x - prior.mean) / 2);

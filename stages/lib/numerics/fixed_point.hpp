@@ -30,7 +30,8 @@ FixedPoint picard(const PointMap& g, Tensor start, const FixedPointOptions& opti
 
 /// Anderson's (1965) mixing: the affine combination of the last `memory` + 1 values of g whose
 /// residuals combine to the least.
-FixedPoint anderson(const PointMap& g, Tensor start, const FixedPointOptions& options, int64_t memory);
+FixedPoint anderson(const PointMap& g, Tensor start, const FixedPointOptions& options,
+                    int64_t memory);
 
 /// λ·‖x − mean‖²/(2·variance).
 struct Prior {
@@ -39,8 +40,9 @@ struct Prior {
   double weight = 0;
 };
 
-/// The scheme of Samuel et al. (2025): x_i ← x_i − F/(D·(∂_iF + η)), for F = ‖x − g(x)‖₁ + the prior.
-/// As in their code, g is held constant in the gradient.
-FixedPoint scalar_newton(const PointMap& g, Tensor start, const FixedPointOptions& options, const Prior& prior);
+/// The scheme of Samuel et al. (2025): x_i ← x_i − F/(D·(∂_iF + η)), for F = ‖x − g(x)‖₁ + the
+/// prior. As in their code, g is held constant in the gradient.
+FixedPoint scalar_newton(const PointMap& g, Tensor start, const FixedPointOptions& options,
+                         const Prior& prior);
 
 }  // namespace dgprobe

@@ -58,8 +58,13 @@ const Stage total({.name = "total",
                     write_file(context.output_file("total.txt"), std::to_string(sum));
                   });
 
-const Stage worker_id({.name = "worker_id", .summary = "The process that ran the task.", .inputs = {{.name = "x", .accepts = "numbers", .each = true}}, .output = "files"},
-  [](Context& context) { write_file(context.output_file("id"), std::to_string(getpid())); });
+const Stage worker_id({.name = "worker_id",
+                       .summary = "The process that ran the task.",
+                       .inputs = {{.name = "x", .accepts = "numbers", .each = true}},
+                       .output = "files"},
+                      [](Context& context) {
+                        write_file(context.output_file("id"), std::to_string(getpid()));
+                      });
 
 const Stage length({.name = "length",
                     .summary = "The size of a file.",

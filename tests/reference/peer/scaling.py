@@ -27,7 +27,9 @@ CONVOLUTIONAL = {
 }
 
 
-def probe(scratch: Path, config: dict[str, Any] | None, points: int, cores: int) -> measure.Finished:
+def probe(
+    scratch: Path, config: dict[str, Any] | None, points: int, cores: int
+) -> measure.Finished:
     folder = scratch / str(len(list(scratch.iterdir())))
     folder.mkdir()
     model, shape = checkpoints.BUNDLED, [1, 28, 28]

@@ -55,7 +55,9 @@ def disagreement(ours: Results, theirs: Results) -> float:
 def probe_image(model: UNet, image: Tensor, params: dict[str, Any]) -> Results:
     """The generated batch is not compared, as DDIM on untrained weights amplifies rounding."""
     recipe = Recipe(model, image, params)
-    start = Random(params["seed"]).split("batch", "sample").normal(params["batch_size"], image.numel())
+    start = (
+        Random(params["seed"]).split("batch", "sample").normal(params["batch_size"], image.numel())
+    )
     samples = recipe.sample(start[None], params["sampling_steps"])
     recipe.project(recipe.a[params["t_low"]] * samples, params["t_low"])
     return recipe.run()

@@ -148,7 +148,9 @@ class Map {
       for (int64_t c = 0; c < channels_; c += width) {
         float pivot = 0;
         for (int64_t k = 1; k < 8; k += 2)
-          pivot += *floats(x_, (item * item_size_) + (k * (pixels + 1) / 9 % pixels * channels_) + c + (k * width / 8)) / 4;
+          pivot += *floats(x_, (item * item_size_) + (k * (pixels + 1) / 9 % pixels * channels_) +
+                                   c + (k * width / 8)) /
+                   4;
         std::fill_n(row(item, kMean) + c, width, pivot);
       }
     }
@@ -160,7 +162,8 @@ class Map {
         const double mean = moments[item].first[c];
         const double variance = std::max(moments[item].second[c] - (mean * mean), 0.0);
         std::fill_n(row(item, kMean) + c, width, static_cast<float>(row(item, kMean)[c] + mean));
-        std::fill_n(row(item, kR) + c, width, static_cast<float>(1 / std::sqrt(variance + options_.epsilon)));
+        std::fill_n(row(item, kR) + c, width,
+                    static_cast<float>(1 / std::sqrt(variance + options_.epsilon)));
       }
     }
   }
@@ -183,7 +186,8 @@ class Map {
 
 struct Recorded : torch::autograd::Function<Recorded> {
   static Tensor forward(AutogradContext* context, const Tensor& x, const Tensor& scale,
-                        const Tensor& /*shift*/, const Tensor& table, const ChannelOptions& options) {
+                        const Tensor& /*shift*/, const Tensor& table,
+                        const ChannelOptions& options) {
     context->save_for_backward({x, table, scale});
     context->saved_data = {{"groups", options.groups},
                            {"silu", options.activation.silu},
@@ -194,11 +198,13 @@ struct Recorded : torch::autograd::Function<Recorded> {
   static variable_list backward(AutogradContext* context, const variable_list& cotangents) {
     const variable_list saved = context->get_saved_variables();
     auto& data = context->saved_data;
-    const ChannelOptions options{.groups = data["groups"].toInt(),
-                                 .activation = {.silu = data["silu"].toBool(),
-                                                .leak = static_cast<float>(data["leak"].toDouble())}};
+    const ChannelOptions options{
+        .groups = data["groups"].toInt(),
+        .activation = {.silu = data["silu"].toBool(),
+                       .leak = static_cast<float>(data["leak"].toDouble())}};
     const Tensor& scale = saved[2];
-    const auto [x, sums] = Map(saved, options, saved[0].size(0)).adjoint(cotangents[0].contiguous());
+    const auto [x, sums] =
+        Map(saved, options, saved[0].size(0)).adjoint(cotangents[0].contiguous());
     const int64_t channels = x.size(-1);
     const Tensor both = sums.as_tensor().view({scale.numel() / channels, -1, 2, channels}).sum(1);
     return {x, both.select(1, 1).view_as(scale), both.select(1, 0).view_as(scale), {}, {}};

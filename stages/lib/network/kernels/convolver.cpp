@@ -12,7 +12,9 @@ namespace {
 Tensor channels_first(const Tensor& x) { return x.permute({0, 3, 1, 2}); }
 Tensor channels_last(const Tensor& x) { return x.permute({0, 2, 3, 1}); }
 
-Tensor plus(const Tensor& y, const Tensor& residual) { return residual.defined() ? y + residual : y; }
+Tensor plus(const Tensor& y, const Tensor& residual) {
+  return residual.defined() ? y + residual : y;
+}
 
 class MatrixConvolver final : public Convolver {
  public:
@@ -33,14 +35,16 @@ class MatrixConvolver final : public Convolver {
 class TorchConvolver final : public Convolver {
  public:
   TorchConvolver(const Tensor& weight, Window window)
-      : weight_(weight.requires_grad() ? weight : weight.contiguous(at::MemoryFormat::ChannelsLast)),
+      : weight_(weight.requires_grad() ? weight
+                                       : weight.contiguous(at::MemoryFormat::ChannelsLast)),
         window_(window) {}
 
   Tensor apply(const Tensor& x, const Tensor& bias, const Tensor& residual) override {
     const int64_t extra = window_.pad_after - window_.pad_before;
     const Tensor padded = extra == 0 ? x : at::constant_pad_nd(x, {0, 0, 0, extra, 0, extra});
     return plus(channels_last(at::conv2d(channels_first(padded), weight_, bias, window_.stride,
-                                         window_.pad_before)), residual);
+                                         window_.pad_before)),
+                residual);
   }
 
   Tensor apply_transposed(const Tensor& u) override {

@@ -26,8 +26,8 @@ class Convolver {
   virtual Tensor apply_transposed(const Tensor& u) = 0;
 };
 
-/// For fixed single-precision weights on the CPU, Winograd's or else oneDNN's. Otherwise LibTorch's,
-/// which serves any device and records gradients for training.
+/// For fixed single-precision weights on the CPU, Winograd's or else oneDNN's. Otherwise
+/// LibTorch's, which serves any device and records gradients for training.
 std::unique_ptr<Convolver> make_convolver(const Tensor& weight, Window window);
 
 }  // namespace dgprobe

@@ -17,7 +17,8 @@ namespace {
   const float x = low > kLimit ? -kLimit : -low;
   const float shifted = (x * 1.44269504F) + kRounder;  // NOLINT(modernize-use-std-numbers)
   const float n = shifted - kRounder;
-  const float r = x - (n * 0.693359375F) + (n * 2.12194440e-4F);  // NOLINT(modernize-use-std-numbers)
+  const float r =
+      x - (n * 0.693359375F) + (n * 2.12194440e-4F);  // NOLINT(modernize-use-std-numbers)
   float sum = 1.0F / 720;
   for (const float coefficient : {1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F})
     sum = (sum * r) + coefficient;
@@ -93,7 +94,8 @@ FOR_EACH_ISA void project(Run run, const float* v, Pair means, bool scales, floa
     return v[value.at] - means.first[value.c] - (value.normalised * means.second[value.c]);
   };
   if (scales) {
-    each_value(run, [=](Value value) { y[value.at] = rest(value) * run.gain[value.c] * value.slope; });
+    each_value(run,
+               [=](Value value) { y[value.at] = rest(value) * run.gain[value.c] * value.slope; });
   } else {
     each_value(run, [=](Value value) { y[value.at] = rest(value); });
   }

@@ -19,7 +19,8 @@ memory::desc image(const Tensor& x) {
 
 class OneDnnConvolver final : public Convolver {
  public:
-  OneDnnConvolver(const Tensor& weight, Window window) : weight_(weight.contiguous()), window_(window) {
+  OneDnnConvolver(const Tensor& weight, Window window)
+      : weight_(weight.contiguous()), window_(window) {
     if (weight_.dim() == 2) weight_ = weight_.unsqueeze(2).unsqueeze(3);
   }
 
@@ -100,7 +101,7 @@ class OneDnnConvolver final : public Convolver {
   }
 
   Tensor weight_;
-  
+
   Window window_;
   std::map<std::array<int64_t, 5>, Plan> plans_;
   std::vector<memory> packed_;
@@ -108,7 +109,8 @@ class OneDnnConvolver final : public Convolver {
 
 }  // namespace
 
-std::unique_ptr<Convolver> make_onednn_convolver(const Tensor& weight, Window window) { return std::make_unique<OneDnnConvolver>(weight, window);
+std::unique_ptr<Convolver> make_onednn_convolver(const Tensor& weight, Window window) {
+  return std::make_unique<OneDnnConvolver>(weight, window);
 }
 
 }  // namespace dgprobe

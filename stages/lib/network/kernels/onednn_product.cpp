@@ -61,12 +61,14 @@ void multiply(const Tensor& a, const Tensor& b, const Tensor& bias, const Tensor
       {DNNL_ARG_DST, onednn::wrap(result.layout(), result.values)}};
   if (bias.defined()) arguments[DNNL_ARG_BIAS] = onednn::wrap(bias_layout, bias);
   onednn::execute(plan, arguments);
-  }
+}
 
 /// The rows of x are taken this many at a time, each piece by one thread.
 constexpr int64_t kPieceRows = 512;
 
-Tensor piece(const Tensor& x, int64_t i) { return x.slice(0, i * kPieceRows, (i + 1) * kPieceRows); }
+Tensor piece(const Tensor& x, int64_t i) {
+  return x.slice(0, i * kPieceRows, (i + 1) * kPieceRows);
+}
 
 struct Affine : torch::autograd::Function<Affine> {
   static Tensor forward(AutogradContext* context, const Tensor& x, const Tensor& weight,
@@ -96,8 +98,9 @@ struct Affine : torch::autograd::Function<Affine> {
       if (trained) of_weight[i] = onednn_product(piece(u, i).t(), piece(x, i));
       if (biased) of_bias[i] = piece(u, i).sum(0);
     });
-    operations() += 2 * static_cast<double>(u.numel() * x.size(1)) * (of_x.defined() && trained ? 2 : 1);
- for (size_t i = 1; i < pieces; ++i) {
+    operations() +=
+        2 * static_cast<double>(u.numel() * x.size(1)) * (of_x.defined() && trained ? 2 : 1);
+    for (size_t i = 1; i < pieces; ++i) {
       if (trained) of_weight[0] += of_weight[i];
       if (biased) of_bias[0] += of_bias[i];
     }

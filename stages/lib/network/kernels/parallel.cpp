@@ -42,7 +42,9 @@ RepeatableTraining::RepeatableTraining() {
   at::set_num_threads(1);
 }
 
-RepeatableTraining::~RepeatableTraining() { at::set_num_threads(std::exchange(training_threads, 0)); }
+RepeatableTraining::~RepeatableTraining() {
+  at::set_num_threads(std::exchange(training_threads, 0));
+}
 
 bool RepeatableTraining::is_active() { return training_threads > 0; }
 

@@ -7,8 +7,8 @@
 namespace dgprobe {
 
 /// Shares `work(0)` … `work(count − 1)` among the threads. Within `work` no gradients are
-/// recorded, and unless `count` is 1, everything takes one thread. Callers cut their work by its size alone, and add partial
-/// sums in order, so that no result depends on the number of threads.
+/// recorded, and unless `count` is 1, everything takes one thread. Callers cut their work by its
+/// size alone, and add partial sums in order, so that no result depends on the number of threads.
 void in_parallel(int64_t count, c10::function_ref<void(int64_t)> work);
 
 /// While one of these lives, only `in_parallel` uses more than one thread, and our kernels also

@@ -52,11 +52,12 @@ Tensor in_panels(const Tensor& weight, int64_t panel) {
       .contiguous();
 }
 
-/// Some of the tiles of one call. Of the two operands, the smaller is transformed whole and the other
-/// piece by piece.
+/// Some of the tiles of one call. Of the two operands, the smaller is transformed whole and the
+/// other piece by piece.
 class Convolution {
  public:
-  Convolution(const Kernels& kernels, const Tensor& x, const Tensor& weights, const Target& target, Tiles tiles)
+  Convolution(const Kernels& kernels, const Tensor& x, const Tensor& weights, const Target& target,
+              Tiles tiles)
       : kernels_(kernels),
         x_(x.const_data_ptr<float>()),
         shape_{.height = x.size(1), .width = x.size(2), .channels = x.size(3)},
@@ -76,7 +77,8 @@ class Convolution {
     const int64_t stride = plane_stride(groups * kernels_.rows, shape_.channels);
     float* v = scratch(kV, stride);
     in_parallel(groups, [&](int64_t group) {
-      kernels_.transform_input(x_, shape_, piece(group, kernels_.rows), v + (group * kernels_.rows * shape_.channels), stride);
+      kernels_.transform_input(x_, shape_, piece(group, kernels_.rows),
+                               v + (group * kernels_.rows * shape_.channels), stride);
     });
     in_parallel(panels_, [&](int64_t panel) {
       float* u = scratch(kU, u_stride_);
@@ -141,7 +143,9 @@ Tensor convolve(const Tensor& x, const Tensor& weights, int64_t channels, const 
   const int64_t parts = tiles >= threads * kBlockGroups * chosen.rows ? threads : 1;
   in_parallel(parts, [&](int64_t part) {
     const int64_t first = tiles * part / parts;
-    Convolution(chosen, input, weights, target, {.first = first, .count = (tiles * (part + 1) / parts) - first}).run();
+    Convolution(chosen, input, weights, target,
+                {.first = first, .count = (tiles * (part + 1) / parts) - first})
+        .run();
   });
   return y;
 }

@@ -116,7 +116,8 @@ void transform_weights(const float* weights, int64_t inputs, float* u) {
           __builtin_prefetch(g + (72 * kPanel));
           __builtin_prefetch(g + (75 * kPanel));
           __builtin_prefetch(g + (78 * kPanel));
-          columns[part][j] = evaluate_filter(load(g), load(g + (3 * kPanel)), load(g + (6 * kPanel)));
+          columns[part][j] =
+              evaluate_filter(load(g), load(g + (3 * kPanel)), load(g + (6 * kPanel)));
         }
       }
       float* to = u + (word * kPanel) + lane;

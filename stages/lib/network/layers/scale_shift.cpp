@@ -42,7 +42,9 @@ Tensor ScaleShift::forward(const Tensors& inputs, Tensors* saved) const {
   const Tensor y = at::addcmul(shift, x, scale);
   const auto [silu, leak] = options_.activation;
   if (saved != nullptr) {
-    *saved = {x, silu ? at::silu_backward(factor, y) : at::leaky_relu_backward(factor, y, leak, false), {}};
+    *saved = {x,
+              silu ? at::silu_backward(factor, y) : at::leaky_relu_backward(factor, y, leak, false),
+              {}};
   }
   return silu ? at::silu(y) : at::leaky_relu(y, leak);
 }

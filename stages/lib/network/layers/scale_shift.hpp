@@ -6,8 +6,9 @@
 
 namespace dgprobe {
 
-/// f(x̂·scale + shift), where x̂ is the input normalised over groups of channels, or the input itself.
-/// The scale and shift are the layer's weights, or else two further inputs that are constant.
+/// f(x̂·scale + shift), where x̂ is the input normalised over groups of channels, or the input
+/// itself. The scale and shift are the layer's weights, or else two further inputs that are
+/// constant.
 ///
 /// With r = 1/√(var + ε), its Jacobian is F·N. F is diagonal: the scale times the activation's
 /// slope. N·v = r·(v − mean(v) − x̂·mean(x̂·v)) is symmetric.
