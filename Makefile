@@ -9,7 +9,8 @@ BENCH := --benchmark_counters_tabular=true $(ARGS)
 
 SYNTHETIC := table1 figure1 figure2 figure3 figure4 figure5
 
-.PHONY: build test lint format bench bench-peer synthetic-converged dimension-benchmark clean \
+.PHONY: build test test-slurm lint format bench bench-peer bench-engine clean \
+  synthetic-converged dimension-benchmark \
   $(addprefix reproduce-,all $(SYNTHETIC) table2 table3 table4 figure6 figure7)
 .NOTPARALLEL:
 
@@ -59,6 +60,13 @@ bench: build
 bench-peer: build .toolchain/reference/installed.yml
 	@$(CMAKE) --build build --parallel $(JOBS) --target pass_benchmark run_passes
 	$(PYTHON) -m tests.reference.peer.compare $(ARGS)
+
+bench-engine: build .toolchain/engines/installed.yml
+	.toolchain/engines/bin/python -m tests.reference.peer.engines
+
+# As root, with Debian's slurmctld, slurmd, slurm-client and munge installed.
+test-slurm: build .toolchain/reference/installed.yml
+	$(PYTHON) -m pytest tests/slurm
 
 lint: build/build.ninja .toolchain/lint/installed.yml
 	@PATH="$(TOOLS)/lint/bin:$$PATH" JOBS=$(JOBS) scripts/lint

@@ -6,27 +6,26 @@ find_package(yaml-cpp CONFIG REQUIRED)
 find_path(HIGHFIVE_INCLUDE_DIR highfive/highfive.hpp REQUIRED)
 
 # The side that a worker links. It alone needs HDF5.
-set(worker_sources
-    ${CMAKE_CURRENT_SOURCE_DIR}/run/build_id.cpp ${CMAKE_CURRENT_SOURCE_DIR}/run/worker.cpp
-    ${CMAKE_CURRENT_SOURCE_DIR}/stage/context.cpp 
-    ${CMAKE_CURRENT_SOURCE_DIR}/stage/stage.cpp ${CMAKE_CURRENT_SOURCE_DIR}/store/artifact.cpp)
+set(worker_sources run/build_id.cpp run/task_runner.cpp run/worker.cpp stage/command.cpp
+                   stage/context.cpp stage/stage.cpp store/artifact.cpp)
+set(fetch_sources hub/download.cpp hub/http.cpp hub/main.cpp)
+set(driver_sources cli/main.cpp cli/options.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(REMOVE_ITEM sources ${worker_sources} ${fetch_sources} ${driver_sources})
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-set(fetch_sources ${CMAKE_CURRENT_SOURCE_DIR}/hub/download.cpp ${CMAKE_CURRENT_SOURCE_DIR}/hub/http.cpp
-                  ${CMAKE_CURRENT_SOURCE_DIR}/hub/main.cpp)
-list(REMOVE_ITEM sources ${worker_sources} ${fetch_sources} ${CMAKE_CURRENT_SOURCE_DIR}/cli/main.cpp)
 add_library(pipeline STATIC ${sources})
 target_link_libraries(pipeline PUBLIC dgprobe_options PRIVATE yaml-cpp::yaml-cpp)
 target_compile_definitions(pipeline PUBLIC DGPROBE_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(pipeline PRIVATE <algorithm> <chrono> <filesystem> <map> <ranges> <set>
                           <fmt/ranges.h> <nlohmann/json.hpp>)
 
-add_library(pipeline_worker STATIC ${worker_sources})
+# As objects, since a library would drop the stage `command`, which registers itself.
+add_library(pipeline_worker OBJECT ${worker_sources})
 target_include_directories(pipeline_worker SYSTEM PRIVATE ${HIGHFIVE_INCLUDE_DIR})
-target_link_libraries(pipeline_worker PUBLIC pipeline PRIVATE hdf5-shared)
+target_link_libraries(pipeline_worker PUBLIC pipeline hdf5-shared)
 target_link_options(pipeline_worker INTERFACE LINKER:--build-id)
 
-add_executable(dgprobe cli/main.cpp)
+add_executable(dgprobe ${driver_sources})
 target_link_libraries(dgprobe PRIVATE pipeline CLI11::CLI11)
 set_target_properties(dgprobe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 

@@ -6,10 +6,13 @@ set(libexec ${PROJECT_BINARY_DIR}/libexec/dgprobe)
 
 # Stages register themselves, so they are linked as objects: a library would drop them.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp common/*.cpp probe/*.cpp report/*.cpp sources/*.cpp)
-add_executable(dgprobe-worker ${sources})
-target_link_libraries(dgprobe-worker PRIVATE geometry pipeline_worker yaml-cpp::yaml-cpp OpenSSL::Crypto)
-target_compile_definitions(dgprobe-worker PRIVATE DGPROBE_GNUPLOT="${GNUPLOT}")
-target_precompile_headers(dgprobe-worker PRIVATE <ATen/ATen.h> <fmt/ranges.h> <nlohmann/json.hpp>)
+add_library(stages OBJECT ${sources})
+target_link_libraries(stages PUBLIC geometry pipeline_worker yaml-cpp::yaml-cpp OpenSSL::Crypto)
+target_compile_definitions(stages PRIVATE DGPROBE_GNUPLOT="${GNUPLOT}")
+target_precompile_headers(stages PRIVATE <ATen/ATen.h> <fmt/ranges.h> <nlohmann/json.hpp>)
+
+add_executable(dgprobe-worker)
+target_link_libraries(dgprobe-worker PRIVATE stages pipeline_worker)
 set_target_properties(dgprobe-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${libexec})
 
 # GUDHI's headers carry no version, so the one that counts stands for itself.

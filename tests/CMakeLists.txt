@@ -46,3 +46,5 @@ target_compile_options(fuzzed_readers PUBLIC -O1 ${sanitizers} PRIVATE -fsanitiz
 target_link_options(fuzzed_readers PUBLIC ${sanitizers})
 set_target_properties(fuzzed_readers PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_test_program(fuzz_weights SOURCES fuzz/fuzz_weights.cpp LIBRARIES fuzzed_readers)
+
+add_test_program(example_worker SOURCES ../examples/noise_norm.cpp LIBRARIES stages pipeline_worker)

@@ -1,148 +1,106 @@
 #include <fmt/format.h>
-#include <sched.h>
 
-#include <CLI/CLI.hpp>
+#include <algorithm>
 #include <chrono>
 
-#include "pipeline/cli/probe.hpp"
+#include "pipeline/cli/drawing.hpp"
+#include "pipeline/cli/inspection.hpp"
+#include "pipeline/cli/options.hpp"
 #include "pipeline/cli/reference.hpp"
 #include "pipeline/cli/summary.hpp"
 #include "pipeline/core/error.hpp"
-#include "pipeline/core/memory.hpp"
+#include "pipeline/core/interrupt.hpp"
+#include "pipeline/core/text.hpp"
+#include "pipeline/core/units.hpp"
+#include "pipeline/history/reasons.hpp"
+#include "pipeline/history/verify.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
 
 constexpr int kNodeFailed = 1;
 constexpr int kBadInput = 2;
-constexpr int kMostCores = 1024;
 
-struct Arguments {
-  RunOptions run;
-  ProbeOptions probe;
-  std::string experiment;
-  std::vector<std::string> only;
-  std::vector<std::string> assignments;
-  std::string precision;
-  std::string stage;
-  bool json = false;
-};
+fs::path prefix() { return fs::canonical("/proc/self/exe").parent_path().parent_path(); }
 
-int available_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
-void add_common_options(CLI::App& command, Arguments& arguments) {
-  RunOptions& run = arguments.run;
-  command
-      .add_option("--set", arguments.assignments,
-                  "Override a parameter, or one node's, with a YAML value")
-      ->type_name("[NODE.]NAME=VALUE")
-      ->allow_extra_args(false);
-  command.add_option("--out", run.out, "Where the results go")
-      ->type_name("DIR")
-      ->default_val("out");
-  command.add_option("--store", run.store, "The cache")->type_name("DIR")->default_val(".dgprobe");
-  command.add_option("-j,--jobs", run.cores, "Cores to use")
-      ->check(CLI::Range(1, kMostCores))
-      ->default_val(available_cores());
-  command.add_option("--device", run.device, "Where the network runs")
-      ->check(CLI::IsMember({"cpu", "cuda"}))
-      ->capture_default_str();
-  command
-      .add_option(
-          "--memory", run.memory,
-          "The workers' budget, as in 8G; by default 80% of what the machine or container has")
-      ->type_name("SIZE")
-      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false));
-  command
-      .add_option("--precision", arguments.precision,
-                  "bf16 makes sampled traces quicker, on a processor with AVX512-BF16")
-      ->check(CLI::IsMember({"fp32", "bf16"}));
-  command.add_flag("--dry-run", run.dry_run, "Check everything and list what would run");
-  command.add_flag("--json", arguments.json, "Print each node's state and cost as one JSON object");
-}
-
-void add_commands(CLI::App& app, Arguments& arguments) {
-  app.set_version_flag("--version", "dgprobe " DGPROBE_VERSION);
-  app.require_subcommand(1);
-  app.footer("Exit status: 0 done, 1 a node failed, 2 bad usage or input.");
-
-  CLI::App& run = *app.add_subcommand("run", "Run an experiment file");
-  run.add_option("experiment", arguments.experiment, "The YAML file")
-      ->type_name("FILE")
-      ->required();
-  run.add_option("--only", arguments.only, "Run just this node, and what it needs")
-      ->type_name("NODE")
-      ->allow_extra_args(false);
-  add_common_options(run, arguments);
-  run.footer("Example: dgprobe run experiments/table2.yaml --set seed=1");
-
-  CLI::App& probe = *app.add_subcommand("probe", "Measure a model's geometry at some points");
-  ProbeOptions& options = arguments.probe;
-  probe
-      .add_option(
-          "--model", options.model,
-          "A diffusers folder, a Hugging Face name, or a folder with a TorchScript model.pt")
-      ->type_name("MODEL")
-      ->required();
-  probe
-      .add_option("--input", options.inputs,
-                  "PNG or .npy files, or folders of them; without it, a sample of the model")
-      ->type_name("PATH");
-  probe.add_option("--recipe", options.recipe, "Which settings the steps use")
-      ->type_name("NAME")
-      ->capture_default_str();
-  probe.add_option("--quantities", options.quantities, "Run only what these quantities need")
-      ->type_name("A,B")
-      ->delimiter(',');
-  add_common_options(probe, arguments);
-  probe.footer("Example: dgprobe probe --model data/fashion-ddpm --input data/fashion-images");
-
-  app.add_subcommand("stages", "Describe the stages")
-      ->add_option("stage", arguments.stage, "Just this one");
-}
-
-Graph experiment_graph(const Arguments& arguments, const Manifest& manifest,
-                       const fs::path& library) {
-  Experiment experiment = Experiment::read({arguments.experiment}, library);
+Graph graph_of(const Arguments& arguments, Session& session) {
+  const fs::path library = fs::canonical(prefix() / "share/dgprobe/experiments");
+  if (arguments.run.experiment.empty())
+    return probe_graph(arguments.probe, arguments.assignments, session.manifest, library, session);
+  Experiment experiment = Experiment::read({arguments.run.experiment}, library);
   for (const std::string& assignment : arguments.assignments) experiment.set(assignment);
-  return subgraph(build_graph(std::move(experiment), manifest), arguments.only);
+  return subgraph(build_graph(std::move(experiment), session.manifest), arguments.run.only);
 }
 
-int run_program(int argc, char** argv) {
+int run(const Arguments& arguments, Session& session) {
   const auto start = std::chrono::steady_clock::now();
-  CLI::App app("Measures the local geometry that a diffusion model has learned.", "dgprobe");
-  Arguments arguments;
-  arguments.run.memory = memory_limit() / 5 * 4;
-  add_commands(app, arguments);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kBadInput;
-  }
+  const RunReport report = run_graph(graph_of(arguments, session), session);
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  print_summary(report, session.options, elapsed.count(), arguments.json);
+  if (std::ranges::any_of(report.results, &NodeResult::bad_input)) return kBadInput;
+  return report.count(State::failed) > 0 ? kNodeFailed : 0;
+}
 
-  const fs::path prefix = fs::canonical("/proc/self/exe").parent_path().parent_path();
-  const Manifest manifest = Manifest::read(prefix / "libexec/dgprobe/stages.json");
-  if (app.got_subcommand("stages")) {
-    fmt::print("{}", stage_reference(manifest, arguments.stage));
-    return 0;
-  }
+std::string explain(const Arguments& arguments, Session& session) {
+  if (arguments.run.experiment.empty() && arguments.probe.model.empty())
+    return explanation(find_run(session.store, "").nodes(), arguments.json);
+  session.options.dry_run = true;
+  return explanation(explained_nodes(run_graph(graph_of(arguments, session), session), session, ""),
+                     arguments.json);
+}
 
-  if (!arguments.precision.empty())
-    arguments.assignments.push_back("precision=" + arguments.precision);
-  const fs::path library = fs::canonical(prefix / "share/dgprobe/experiments");
-  arguments.run.worker = prefix / "libexec/dgprobe/dgprobe-worker";
+int verify(const Arguments& arguments, Session& session) {
+  const auto report = [](const Verification& result, const char* what) {
+    for (const std::string& fault : result.faults) fmt::println("{}", printable(fault));
+    fmt::println("{} {}, of which {} had a fault.", result.checked, what, result.faults.size());
+    if (result.passed_over > 0)
+      fmt::println("{} were passed over, as their code, files or inputs have changed.",
+                   result.passed_over);
+    return result.faults.empty();
+  };
+  const bool whole = report(rehash(session.store), "files were read");
+  const bool repeatable =
+      !arguments.recompute || report(recompute(session), "tasks were run again");
+  return whole && repeatable ? 0 : kNodeFailed;
+}
+
+std::string gc(const GcOptions& options, const Store& store) {
+  const GcSummary summary = collect_garbage(store, options);
+  std::string text;
+  for (const fs::path& file : summary.files) text += options.dry_run ? file.string() + '\n' : "";
+  text += fmt::format("{} {} results, {}. That leaves {}.\n",
+                      options.dry_run ? "Would delete" : "Deleted", summary.results,
+                      format_size(summary.freed_bytes), format_size(summary.kept_bytes));
+  if (options.max_size && summary.kept_bytes > *options.max_size)
+    text += "The latest runs need the rest.\n";
+  return text;
+}
+
+/// Of a command that only prints.
+std::string text_of(const Arguments& arguments, Session& session) {
+  const std::string& command = arguments.command;
+  const std::string name = arguments.names.empty() ? "" : arguments.names.front();
+  if (command == "stages") return stage_reference(session.manifest, name);
+  if (command == "graph")
+    return draw_graph(graph_of(arguments, session), arguments.language, arguments.expanded);
+  if (command == "explain") return explain(arguments, session);
+  if (command == "diff") return diff(arguments.names, session);
+  if (command == "gc") return gc(arguments.gc, session.store);
+  return name.empty() ? run_list(session.store) : show(name, arguments.in_run, session);
+}
+
+int run_program(Arguments arguments) {
+  const Manifest manifest = Manifest::read(prefix() / "libexec/dgprobe/stages.json");
+  arguments.run.worker = prefix() / "libexec/dgprobe/dgprobe-worker";
   arguments.run.show_progress = true;
   Session session(arguments.run, manifest);
-  Graph graph = app.got_subcommand("probe") ? probe_graph(arguments.probe, arguments.assignments,
-                                                          manifest, library, session)
-                                            : experiment_graph(arguments, manifest, library);
-  const RunReport report = run_graph(std::move(graph), session);
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  print_summary(report, arguments.run, elapsed.count(), arguments.json);
-  return report.count(State::failed) > 0 ? kNodeFailed : 0;
+  const std::string& command = arguments.command;
+  if (command == "run" || command == "probe") return run(arguments, session);
+  if ((command == "verify" || command == "gc" || command == "show") && !session.store.exists())
+    throw InputError(fmt::format("there is no store at {}", arguments.run.store.string()));
+  if (command == "verify") return verify(arguments, session);
+  fmt::print("{}", printable(text_of(arguments, session)));
+  return 0;
 }
 
 int complain(const char* message, int status) {
@@ -156,7 +114,8 @@ int complain(const char* message, int status) {
 int main(int argc, char** argv) {
   using namespace dgprobe::pipeline;
   try {
-    return run_program(argc, argv);
+    const std::optional<Arguments> arguments = parse_arguments(argc, argv);
+    return arguments ? run_program(*arguments) : 0;
   } catch (const InputError& error) {
     return complain(error.what(), kBadInput);
   } catch (const Interrupted& interrupt) {

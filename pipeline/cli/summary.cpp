@@ -3,21 +3,30 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
+#include <deque>
+#include <fstream>
 
 #include "pipeline/core/memory.hpp"
+#include "pipeline/core/text.hpp"
+#include "pipeline/core/units.hpp"
 #include "pipeline/run/details.hpp"
-#include "pipeline/run/progress.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
 
 constexpr size_t kMostListed = 8;
 
-const char* name_of(State state) {
-  constexpr std::array kNames{"waiting", "cached",    "ran",    "failed",
-                              "skipped", "would_run", "may_run"};
-  return kNames.at(static_cast<size_t>(state));
+/// The last few lines, indented.
+std::string tail_of(const fs::path& log) {
+  constexpr size_t kLines = 6;
+  std::deque<std::string> lines;
+  std::ifstream file(log);
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with("dgprobe: ")) continue;
+    lines.push_back("    " + printable(line.substr(0, 300)) + '\n');
+    if (lines.size() > kLines) lines.pop_front();
+  }
+  return fmt::to_string(fmt::join(lines, ""));
 }
 
 void print_failures(const RunReport& report) {
@@ -31,6 +40,8 @@ void print_failures(const RunReport& report) {
   for (size_t i = 0; i < report.graph.size(); ++i) {
     if (report.results[i].state != State::failed || ++printed > kMostListed) continue;
     fmt::println(stderr, "dgprobe: {} failed: {}", report.graph[i].name, report.results[i].error);
+    const fs::path& log = report.results[i].log;
+    if (!log.empty()) fmt::println(stderr, "{}  Its log is {}", tail_of(log), log.string());
   }
   if (printed > kMostListed) {
     fmt::println(stderr, "dgprobe: {} more nodes failed; --json lists all", printed - kMostListed);
@@ -75,7 +86,7 @@ Json to_json_summary(const RunReport& report) {
                {{"forward", result.spent.forward},
                 {"tangent", result.spent.tangent},
                 {"adjoint", result.spent.adjoint}}}};
-    if (result.state == State::failed) node["error"] = result.error;
+    if (result.state == State::failed) node.update({{"error", result.error}, {"log", result.log}});
     summary["nodes"].push_back(std::move(node));
   }
   return summary;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -28,6 +29,8 @@ class Descriptor {
 class ScratchFolder {
  public:
   explicit ScratchFolder(const fs::path& parent);
+  /// Exactly this folder, emptied of whatever it held.
+  static ScratchFolder at(const fs::path& path);
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder();
@@ -35,6 +38,9 @@ class ScratchFolder {
   [[nodiscard]] const fs::path& path() const { return path_; }
 
  private:
+  struct Exact {};
+  ScratchFolder(Exact /*tag*/, fs::path path) : path_(std::move(path)) {}
+
   fs::path path_;
 };
 
@@ -42,7 +48,14 @@ class ScratchFolder {
 [[noreturn]] void throw_errno(const std::string& what);
 
 std::string read_file(const fs::path& path);
+std::optional<std::string> read_if_present(const std::string& path);
+/// `name` is for the error.
+std::string read_all(const Descriptor& file, const std::string& name);
 void write_file(const fs::path& path, std::string_view bytes);
+void append_to_file(const fs::path& path, std::string_view bytes);
+
+/// Waits until the file is on its disk.
+void flush(const fs::path& path);
 
 /// Flushes `from` to disk and renames it to `to`, so that readers see all of it or nothing.
 void move_into_place(const fs::path& from, const fs::path& to);

@@ -13,6 +13,8 @@ inline std::string to_line(const Json& value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
+inline bool is_utf8(const std::string& text) { return Json::parse(to_line(text)) == text; }
+
 /// A value as a user would type it: text has no quotes, and a whole number no fraction.
 inline std::string to_plain(const Json& value) {
   if (value.is_string()) return value;

@@ -2,52 +2,105 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
-#include <csignal>
+#include <cerrno>
 #include <cstring>
 #include <optional>
 
 namespace dgprobe::pipeline {
+namespace {
 
-Finished run_command(const Command& command) {
-  // All is made ready first, as the child of a process with threads may not allocate.
-  const auto pointers = [](const std::vector<std::string>& words) {
-    std::vector<char*> list;
-    list.reserve(words.size());
-    for (const std::string& word : words) list.push_back(const_cast<char*>(word.c_str()));
-    return list;
-  };
-  std::vector<char*> arguments = pointers(command.words);
-  std::vector<char*> environment = pointers(command.environment);
-  for (char** variable = environ; *variable != nullptr; ++variable)
-    environment.push_back(*variable);
-  arguments.push_back(nullptr);
-  environment.push_back(nullptr);
+struct Pipe {
+  Pipe() {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("cannot start a program");
+    reader.emplace(ends[0]);
+    writer.emplace(ends[1]);
+  }
 
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("cannot start " + command.words[0]);
-  const Descriptor reader(ends[0]);
-  std::optional<Descriptor> writer(ends[1]);
-  const pid_t pid = fork();
-  if (pid < 0) throw_errno("cannot start " + command.words[0]);
+  std::optional<Descriptor> reader;
+  std::optional<Descriptor> writer;
+};
+
+/// The words, and a null after them.
+std::vector<char*> pointers(const std::vector<std::string>& words) {
+  std::vector<char*> list(words.size() + 1);
+  std::ranges::transform(words, list.begin(),
+                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+  return list;
+}
+
+std::vector<std::string> whole_environment(const std::vector<std::string>& own) {
+  std::vector<std::string> all = own;
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    const std::string_view name(*variable, std::strcspn(*variable, "=") + 1);
+    if (std::ranges::none_of(own, [&](const std::string& ours) { return ours.starts_with(name); }))
+      all.emplace_back(*variable);
+  }
+  return all;
+}
+
+/// `streams` are the child's first three descriptors. With a `group` of 0 it leads a new one.
+pid_t spawn(const Command& command, std::array<int, 3> streams, pid_t group) {
+  const std::vector<std::string> variables = whole_environment(command.environment);
+  const std::vector<char*> arguments = pointers(command.words);
+  const std::vector<char*> environment = pointers(variables);
+  volatile int error = 0;
+  // A fork would copy the page tables of a loaded model for each command, and posix_spawn cannot
+  // change the folder in the oldest C library that we support.
+  const pid_t pid = vfork();  // NOLINT(bugprone-unsafe-functions)
   if (pid == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    dup2(ends[1], STDOUT_FILENO);
-    if (command.with_errors) dup2(ends[1], STDERR_FILENO);
+    setpgid(0, group);
+    for (int stream = 0; stream < 3; ++stream) dup2(streams[stream], stream);
     if (command.folder.empty() || chdir(command.folder.c_str()) == 0)
       execvpe(arguments[0], arguments.data(), environment.data());
-    std::perror(arguments[0]);
+    error = errno;
     _exit(127);
   }
-  writer.reset();
-  Finished finished;
-  std::array<char, 1 << 12> block{};
-  for (ssize_t size = 0; (size = read(reader.get(), block.data(), block.size())) > 0;)
-    finished.output.append(block.data(), static_cast<size_t>(size));
+  if (pid > 0 && error == 0) return pid;
+  if (pid > 0) {
+    waitpid(pid, nullptr, 0);
+    errno = error;
+  }
+  throw_errno("cannot start " + command.words[0]);
+}
+
+/// A shell that leads the group of our children. It waits for the end of a pipe that only this
+/// process writes to, and then kills the group.
+class Watchdog {
+ public:
+  pid_t group() {
+    if (pid_ > 0 && waitpid(pid_, nullptr, WNOHANG) == 0) return pid_;
+    lifeline_.emplace();
+    const Descriptor nowhere("/dev/null", O_WRONLY);
+    pid_ = spawn({.words = {"/bin/sh", "-c", "trap '' HUP INT TERM; read -r _; kill -9 0"}},
+                 {lifeline_->reader->get(), nowhere.get(), nowhere.get()}, 0);
+    return pid_;
+  }
+
+ private:
+  std::optional<Pipe> lifeline_;
+  pid_t pid_ = 0;
+};
+
+}  // namespace
+
+Finished run_command(const Command& command) {
+  static Watchdog watchdog;
+  const Descriptor nothing("/dev/null", O_RDONLY);
+  Pipe output;
+  const int writer = output.writer->get();
+  const pid_t pid =
+      spawn(command,
+            {nothing.get(), command.capture == Capture::nothing ? STDOUT_FILENO : writer,
+             command.capture == Capture::output_and_errors ? writer : STDERR_FILENO},
+            watchdog.group());
+  output.writer.reset();
+  Finished finished{.status = 0, .output = read_all(*output.reader, command.words[0])};
   waitpid(pid, &finished.status, 0);
   return finished;
 }

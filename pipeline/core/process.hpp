@@ -7,14 +7,16 @@
 
 namespace dgprobe::pipeline {
 
+/// What is returned of a program's output. The rest goes where this process's own does.
+enum class Capture : std::uint8_t { nothing, output, output_and_errors };
+
 struct Command {
   /// The program, which is looked for on PATH, and its arguments. No shell reads them.
   std::vector<std::string> words;
   fs::path folder{};
-  /// NAME=value, beside this process's own.
+  /// NAME=value. These replace this process's own.
   std::vector<std::string> environment{};
-  /// Whether standard error is captured too, and not passed on.
-  bool with_errors = false;
+  Capture capture = Capture::output;
 };
 
 struct Finished {
@@ -22,7 +24,8 @@ struct Finished {
   std::string output;
 };
 
-/// Runs it to its end. It dies with this process.
+/// Runs it to its end, with no input. However this process dies, the program and all that it has
+/// started die too. Throws std::system_error if it cannot be started.
 Finished run_command(const Command& command);
 
 /// "exited with status 3", or "died: Killed".

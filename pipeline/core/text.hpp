@@ -19,6 +19,13 @@ inline std::string trimmed(std::string text) {
   return text.erase(0, text.find_first_not_of(kSpace));
 }
 
+/// A file's name or content may hold anything, and must not drive the terminal.
+inline std::string printable(std::string text) {
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return (c < ' ' && c != '\n' && c != '\t') || c == 0x7f; }, '?');
+  return text;
+}
+
 using Replacements = std::map<std::string_view, std::string_view>;
 
 inline std::string replaced(std::string_view text, const Replacements& replacements) {

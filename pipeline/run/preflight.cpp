@@ -28,7 +28,8 @@ class Preflight {
       input_facts[name] = sources.empty() ? Json::object() : facts_[sources.front()];
     check_bounds(node);
 
-    Forecast forecast{.passes = node.stage->cost.passes, .needs = node.stage->needs};
+    Forecast forecast{
+        .passes = node.stage->cost.passes, .needs = node.stage->needs, .asked = node.resources};
     for (const std::string& factor : node.stage->cost.times) {
       forecast.passes *= node.params.at(factor).get<double>();
     }
@@ -50,7 +51,8 @@ class Preflight {
   std::string find_absence(Node& node) {
     for (const Input& input : node.stage->inputs) {
       for (const size_t source : node.inputs.at(input.name)) {
-        if (!input.optional && !absences_[source].empty()) return absences_[source];
+        if ((!input.optional || node.optional) && !absences_[source].empty())
+          return absences_[source];
       }
     }
     return fetch_remote_files(node, session_);
@@ -110,15 +112,15 @@ class Preflight {
   Json inspect(const Node& node, Json input_facts) {
     Json task = session_.task_for(node);
     task["facts"] = std::move(input_facts);
-    const Digest key = key_of(*node.stage, task);
+    // The driver's machine need not have the GPU that Slurm's have.
+    if (session_.options.executor == "slurm") task["device"] = "cpu";
+    const Digest key = session_.fact_keys.emplace_back(key_of(*node.stage, task));
     if (session_.inspected.contains(key)) return session_.inspected[key];
     if (std::optional<Json> facts = session_.store.find_record(key)) return *facts;
 
-    session_.workers.submit(0, task);
-    std::optional<WorkerPool::Reply> reply;
-    while (!reply) reply = session_.workers.wait(std::chrono::seconds(1));
-    if (reply->message.contains("error")) blame(node, reply->message["error"]);
-    return session_.inspected[key] = reply->message.at("facts");
+    const Json reply = session_.workers.ask(task);
+    if (reply.contains("error")) blame(node, reply["error"]);
+    return session_.inspected[key] = reply.at("facts");
   }
 
   Session& session_;

@@ -11,6 +11,7 @@ struct Forecast {
   size_t tasks = 1;
   double passes = 0;  ///< For each task, weighted by their work.
   Needs needs{};
+  Resources asked{};
   Json facts{};
   /// If not empty, why it cannot run: it needs a model that has not been downloaded.
   std::string absence{};

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <cstdio>
 
+#include "pipeline/core/units.hpp"
+
 namespace dgprobe::pipeline {
 namespace {
 
@@ -48,14 +50,6 @@ std::optional<double> Workload::seconds_left(int cores) const {
     longest = std::max(longest, whole - task.seconds);
   }
   return longest + (waiting_passes * rate / cores);
-}
-
-std::string format_duration(double seconds) {
-  if (seconds < 10) return fmt::format("{:.2g} s", seconds);
-  const auto whole = std::lround(seconds);
-  if (whole < 60) return fmt::format("{} s", whole);
-  if (whole < 3600) return fmt::format("{} min {} s", whole / 60, whole % 60);
-  return fmt::format("{} h {} min", whole / 3600, whole % 3600 / 60);
 }
 
 ProgressBar::ProgressBar(bool enabled)

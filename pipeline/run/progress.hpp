@@ -26,9 +26,6 @@ struct Workload {
   [[nodiscard]] std::optional<double> seconds_left(int cores) const;
 };
 
-/// "45 s", "3 min 20 s" or "2 h 5 min".
-std::string format_duration(double seconds);
-
 /// A bar on standard error. A terminal has it redrawn in place; a log gets a line now and then.
 class ProgressBar {
  public:

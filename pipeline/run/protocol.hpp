@@ -1,14 +1,17 @@
 // The driver and a worker exchange lines of JSON over a socket. The driver sends a task:
 //
 //   {"build", "stage", "code", "params", "device", "threads", and then either
-//    "facts": {input: {…}}                                            to inspect, or
-//    "inputs": {input: [{"path", "digest", …}]}, "key", "store", "scratch"  to run}
+//    "facts": {input: {…}}                                          to inspect, or
+//    "inputs": {input: [{"path", "digest", …}]}, "key", "store"     to run}
 //
-// The worker answers with any number of {"progress": fraction}, and then one of
+// With "compare", the result is computed whatever the store has, and not kept. {"describe": path}
+// asks for an artifact as text. The worker answers with any number of {"progress": fraction}, and
+// then one of
 //
-//   {"facts": {…}}     {"output": {…}}     {"error": text, "bad_input": bool}
+//   {"facts"}   {"text"}   {"output", perhaps "cached"}   {"busy"}
+//   {"error", perhaps "bad_input" or "damaged"}
 //
-// with the bytes that it keeps `resident`. It has put the result in the store by then, so a
+// with the bytes that it keeps "resident". It has put the result in the store by then, so a
 // finished task outlives the driver.
 #pragma once
 
@@ -22,6 +25,11 @@ namespace dgprobe::pipeline {
 
 /// The descriptor on which a worker finds its end of the socket.
 constexpr int kWorkerSocket = 3;
+
+struct Reply {
+  size_t id;
+  Json message;
+};
 
 class Channel {
  public:

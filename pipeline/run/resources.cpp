@@ -17,8 +17,10 @@ void grant_resources(const Graph& graph, std::vector<Forecast>& forecasts,
 
   for (size_t i = 0; i < graph.size(); ++i) {
     Forecast& node = forecasts[i];
-    const Needs& needs = node.needs;
-    const int64_t least = needs.memory + needs.memory_per_item;
+    Needs needs = node.needs;
+    if (node.asked.cpus > 0) needs.threads = needs.most_threads = node.asked.cpus;
+    const int64_t least =
+        node.asked.memory > 0 ? node.asked.memory : needs.memory + needs.memory_per_item;
     if (least > options.memory) {
       graph[i].where.fail(fmt::format(
           "node '{}' needs about {} MiB of memory, but the budget is {} MiB; --memory sets it",
@@ -32,10 +34,17 @@ void grant_resources(const Graph& graph, std::vector<Forecast>& forecasts,
     node.threads = static_cast<int>(std::min<int64_t>(
         std::max(needs.threads, std::min(idle, needs.most_threads)), options.cores));
 
-    const int64_t share = options.memory / (options.cores / node.threads);
+    if (options.executor == "slurm")
+      node.threads = static_cast<int>(
+          node.asked.cpus > 0 ? node.asked.cpus : std::min(needs.threads, int64_t{options.cores}));
+
+    const int64_t share = node.asked.memory > 0
+                              ? node.asked.memory
+                              : options.memory / std::max(1, options.cores / node.threads);
     node.batch = std::clamp<int64_t>(
         (share - needs.memory) / std::max<int64_t>(needs.memory_per_item, 1), 1, needs.batch);
-    node.memory = needs.memory + (node.batch * needs.memory_per_item);
+    node.memory = node.asked.memory > 0 ? node.asked.memory
+                                        : needs.memory + (node.batch * needs.memory_per_item);
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 
@@ -11,10 +12,21 @@ namespace dgprobe::pipeline {
 /// after it `may_run`: they will not if it gives the same content as before.
 enum class State : std::uint8_t { waiting, cached, ran, failed, skipped, would_run, may_run };
 
+inline const char* name_of(State state) {
+  constexpr std::array kNames{"waiting", "cached",    "ran",    "failed",
+                              "skipped", "would_run", "may_run"};
+  return kNames.at(static_cast<size_t>(state));
+}
+
 struct NodeResult {
   State state = State::waiting;
   Output output;
+  std::vector<Digest> keys;  ///< One for each task.
   std::string error;
+  fs::path log;  ///< That of the task which failed.
+  bool bad_input = false;
+  /// It failed on an input that was damaged after it had been checked.
+  bool damaged = false;
   Usage spent;  ///< In this run.
 
   [[nodiscard]] bool has_output() const { return state == State::cached || state == State::ran; }

@@ -1,18 +1,19 @@
 #include "pipeline/run/run.hpp"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <map>
 
-#include "pipeline/core/html.hpp"
-#include "pipeline/run/details.hpp"
+#include "pipeline/history/recorder.hpp"
+#include "pipeline/run/publish.hpp"
 #include "pipeline/run/resources.hpp"
 #include "pipeline/run/scheduler.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
+
+/// Damage that is found on the way is mended by going over the graph again.
+constexpr int kMostRounds = 4;
 
 /// Finds out now, rather than after the work, that a folder cannot be made or written.
 void check_writable(const char* option, const fs::path& folder) {
@@ -23,34 +24,33 @@ void check_writable(const char* option, const fs::path& folder) {
   }
 }
 
-struct Copy {
-  fs::path from;
-  Digest digest;
-};
-
-/// A node's files, or its HDF5 artifacts if it has no files.
-std::map<fs::path, Copy> files_to_publish(const RunReport& report, const Session& session) {
-  std::map<fs::path, Copy> copies;
-  for (size_t i = 0; i < report.graph.size(); ++i) {
-    const Node& node = report.graph[i];
-    if (!node.publish || !report.results[i].has_output()) continue;
-    const auto add = [&](const std::string& name, Copy copy) {
-      const fs::path to = session.options.out / *node.publish / name;
-      if (!copies.emplace(to, std::move(copy)).second) {
-        node.where.fail(fmt::format("another node also publishes {}", to.string()));
-      }
-    };
-    const Output& output = report.results[i].output;
-    for (const Object& file : output.files) {
-      add(file.name, {.from = session.store.file_path(file.digest), .digest = file.digest});
-    }
-    if (!output.files.empty()) continue;
-    for (const Object& item : output.items) {
-      add(path_component(item.name.empty() ? node.entry : item.name) + ".h5",
-          {.from = session.store.item_path(item.digest), .digest = item.digest});
-    }
+void keep_facts(Session& session) {
+  for (const auto& [key, facts] : std::exchange(session.inspected, {})) {
+    const Lock claim = session.store.claim(key);
+    const ScratchFolder scratch = ScratchFolder::at(session.store.scratch(key));
+    session.store.add(key, {}, facts, nullptr, /*durable=*/false);
   }
-  return copies;
+}
+
+/// What ran in an earlier round still counts as having run.
+void add_round(RunReport& report, std::vector<NodeResult> results) {
+  for (size_t i = 0; i < report.results.size(); ++i) {
+    results[i].spent += report.results[i].spent;
+    if (results[i].state == State::cached && results[i].spent.tasks > 0)
+      results[i].state = State::ran;
+  }
+  report.results = std::move(results);
+  report.published.clear();
+}
+
+/// So that a repeat reads none of them.
+void remember_outputs(const RunReport& report, Session& session) {
+  for (const NodeResult& result : report.results) {
+    if (result.state != State::ran) continue;
+    for (const StoredObject& object : session.store.objects(result.output))
+      session.digests.remember(object.path);
+  }
+  session.digests.save();
 }
 
 }  // namespace
@@ -67,29 +67,25 @@ RunReport run_graph(Graph graph, Session& session) {
   }
   std::vector<Forecast> forecasts = preflight(graph, session);
   grant_resources(graph, forecasts, options);
-  if (!options.dry_run) {
-    session.store.create();
-    for (const auto& [key, facts] : session.inspected)
-      session.store.add_record(key, facts, nullptr);
-  }
   RunReport report{.graph = std::move(graph), .results = {}, .published = {}};
-  report.results = schedule(report.graph, forecasts, session);
-  if (options.dry_run) return report;
-
-  const auto write_if_new = [&](const fs::path& path, const std::string& text) {
-    if (!session.digests.matches(path, digest_of(text))) write_atomically(path, text);
-  };
-  for (const auto& [to, copy] : files_to_publish(report, session)) {
-    std::string page = to.extension() == ".html" ? read_file(copy.from) : "";
-    if (const size_t at = page.rfind(kRunDetails); at != std::string::npos) {
-      write_if_new(to, page.replace(at, kRunDetails.size(), details_as_html(report, session)));
-    } else if (!session.digests.matches(to, copy.digest)) {
-      copy_atomically(copy.from, to);
-    }
-    report.published.push_back(to);
+  if (options.dry_run) {
+    report.results = schedule(report.graph, forecasts, session, nullptr);
+    return report;
   }
-  write_if_new(options.out / "costs.csv", costs_as_csv(report));
-  session.digests.save();
+
+  session.store.create();
+  session.store.sweep_scratch();
+  Recorder recorder(session);
+  keep_facts(session);
+  for (int round = 1;; ++round) {
+    add_round(report, schedule(report.graph, forecasts, session, &recorder));
+    const bool damaged = std::ranges::any_of(report.results, &NodeResult::damaged);
+    if ((!damaged || round == kMostRounds) && publish(report, session)) break;
+    if (round == kMostRounds)
+      throw std::runtime_error("files in the store keep being damaged; check its disk");
+  }
+  recorder.finish(report);
+  remember_outputs(report, session);
   return report;
 }
 

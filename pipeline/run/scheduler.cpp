@@ -3,18 +3,24 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
+#include <fstream>
 #include <map>
 #include <ranges>
 #include <set>
 #include <unordered_map>
 
 #include "pipeline/run/progress.hpp"
+#include "pipeline/run/slurm.hpp"
 #include "pipeline/run/tasks.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
 
+using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::milliseconds kBusyPause = 50ms;
 
 /// Where a task's output goes.
 struct Slot {
@@ -28,6 +34,7 @@ struct Job {
   std::vector<Slot> slots;
   Clock::time_point start{};
   double fraction = 0;
+  int deaths = 0;
 
   [[nodiscard]] size_t node() const { return slots.front().node; }
 };
@@ -44,14 +51,16 @@ struct Pending {
 
 class Scheduler {
  public:
-  Scheduler(const Graph& graph, const std::vector<Forecast>& forecasts, Session& session)
+  Scheduler(const Graph& graph, const std::vector<Forecast>& forecasts, Session& session,
+            Recorder* recorder)
       : graph_(graph),
         forecasts_(forecasts),
         session_(session),
+        recorder_(recorder),
+        executor_(session.options.executor == "slurm" ? slurm_executor(session)
+                                                      : local_executor(session)),
         results_(graph.size()),
-        pending_(graph.size()),
-        free_cores_(session.options.cores),
-        free_memory_(session.options.memory) {
+        pending_(graph.size()) {
     for (size_t node = graph.size(); node-- > 0;) {
       pending_[node].priority += forecasts[node].passes;
       work_.waiting_passes += forecast_passes(node);
@@ -67,15 +76,12 @@ class Scheduler {
   std::vector<NodeResult> run() && {
     ProgressBar bar(session_.options.show_progress);
     while (true) {
-      while (!ready_.empty()) {
-        const size_t node = ready_.back();
-        ready_.pop_back();
-        start(node);
-      }
+      while (!ready_.empty()) start(std::exchange(ready_, {}));
       dispatch();
-      if (running_.empty()) return std::move(results_);
+      if (jobs_.empty()) return std::move(results_);
       if (bar.is_due()) show_progress(bar);
-      if (auto reply = session_.workers.wait(std::chrono::milliseconds(200))) handle(*reply);
+      if (const auto reply = executor_->wait(deferred_.empty() ? 200ms : kBusyPause))
+        handle(*reply);
     }
   }
 
@@ -89,7 +95,17 @@ class Scheduler {
     return static_cast<double>(forecasts_[node].tasks) * forecasts_[node].passes;
   }
 
-  void start(size_t node) {
+  void start(const std::vector<size_t>& nodes) {
+    std::vector<Digest> keys;
+    for (const size_t node : nodes) {
+      make_tasks(node);
+      keys.insert(keys.end(), results_[node].keys.begin(), results_[node].keys.end());
+    }
+    if (recorder_ != nullptr) recorder_->will_need(keys);
+    for (const size_t node : nodes) look_up_tasks(node);
+  }
+
+  void make_tasks(size_t node) {
     work_.waiting_passes -= forecast_passes(node);
     NodeResult& result = results_[node];
     Pending& pending = pending_[node];
@@ -111,12 +127,18 @@ class Scheduler {
       result.state = session_.options.dry_run ? State::may_run : State::skipped;
     }
 
-    pending.parts.resize(pending.tasks ? pending.tasks->size() : 0);
-    pending.unfinished = pending.parts.size() + 1;
-    for (size_t i = 0; i < pending.parts.size(); ++i) {
+    for (size_t i = 0; pending.tasks && i < pending.tasks->size(); ++i)
+      result.keys.push_back(pending.tasks->key(i));
+  }
+
+  void look_up_tasks(size_t node) {
+    NodeResult& result = results_[node];
+    pending_[node].parts.resize(result.keys.size());
+    pending_[node].unfinished = result.keys.size() + 1;
+    for (size_t i = 0; i < result.keys.size(); ++i) {
       const Slot slot{.node = node, .index = i};
-      const Digest key = pending.tasks->key(i);
-      if (std::optional<Output> output = find_cached(key, session_)) {
+      const Digest& key = result.keys[i];
+      if (std::optional<Output> output = find_cached(key, session_.store, session_.digests)) {
         deliver(slot, std::move(*output));
       } else if (session_.options.dry_run) {
         result.state = State::would_run;
@@ -134,57 +156,66 @@ class Scheduler {
     job.slots.push_back(slot);
     if (!fresh) return;
     job.key = key;
-    queue_.emplace(-pending_[slot.node].priority, next_job_++);
-    work_.waiting_passes += forecasts_[slot.node].passes;
+    queue_up(next_job_++);
+  }
+
+  void queue_up(size_t id) {
+    const size_t node = jobs_.at(id).node();
+    queue_.emplace(-pending_[node].priority, id);
+    work_.waiting_passes += forecasts_[node].passes;
   }
 
   void dispatch() {
+    for (; !deferred_.empty() && deferred_.front().first <= Clock::now(); deferred_.pop_front())
+      queue_up(deferred_.front().second);
     while (!queue_.empty()) {
       const size_t id = queue_.begin()->second;
       Job& job = jobs_.at(id);
       const Forecast& forecast = forecasts_[job.node()];
-      if (forecast.threads > free_cores_ || forecast.memory > free_memory_) return;
+      if (!executor_->has_room(forecast)) return;
       queue_.erase(queue_.begin());
       running_.insert(id);
-      free_cores_ -= forecast.threads;
-      free_memory_ -= forecast.memory;
       work_.waiting_passes -= forecast.passes;
 
-      if (!session_.scratch) session_.scratch.emplace(session_.store.scratch());
       Json request = pending_[job.node()].tasks->request(job.slots.front().index);
       if (forecast.batch < forecast.needs.batch) request["batch"] = forecast.batch;
       request.update({{"key", job.key},
                       {"threads", forecast.threads},
                       {"store", session_.store.root().native()},
-                      {"scratch", session_.scratch->path().native()}});
+                      {"git", recorder_->git_commit()}});
       job.start = Clock::now();
-      session_.workers.submit(id, request);
-      session_.workers.limit_idle_memory(free_memory_);
+      executor_->submit(id, request, forecast);
     }
   }
 
-  void handle(const WorkerPool::Reply& reply) {
+  void handle(const Reply& reply) {
     const Json& message = reply.message;
     if (message.contains("progress")) {
       jobs_.at(reply.id).fraction = message["progress"];
       return;
     }
+    running_.erase(reply.id);
+    if (message.contains("died")) session_.store.sweep_scratch();
+    if (message.contains("busy") ||
+        (message.contains("died") && ++jobs_.at(reply.id).deaths < kAttemptsAfterDeath)) {
+      deferred_.emplace_back(Clock::now() + kBusyPause, reply.id);
+      return;
+    }
     const Job job = std::move(jobs_.extract(reply.id).mapped());
     job_of_key_.erase(job.key);
-    running_.erase(reply.id);
-    free_cores_ += forecasts_[job.node()].threads;
-    free_memory_ += forecasts_[job.node()].memory;
     if (message.contains("error")) {
-      for (const Slot& slot : job.slots) fail(slot, message);
+      for (const Slot& slot : job.slots) fail(slot, job.key, message);
       return;
     }
 
     const Output output = message.at("output");
-    work_.finished_passes += forecasts_[job.node()].passes;
-    work_.finished_core_seconds += output.usage.core_seconds;
-    NodeResult& result = results_[job.node()];
-    if (result.state != State::failed) result.state = State::ran;
-    result.spent += output.usage;
+    if (!message.contains("cached")) {
+      work_.finished_passes += forecasts_[job.node()].passes;
+      work_.finished_core_seconds += output.usage.core_seconds;
+      NodeResult& result = results_[job.node()];
+      if (result.state != State::failed) result.state = State::ran;
+      result.spent += output.usage;
+    }
     for (const Slot& slot : job.slots) deliver(slot, output);
   }
 
@@ -192,16 +223,21 @@ class Scheduler {
     return pending_[slot.node].tasks->label(slot.index);
   }
 
-  void fail(const Slot& slot, const Json& message) {
+  void fail(const Slot& slot, const Digest& key, const Json& message) {
     const std::string* label = label_of(slot);
     const std::string error =
-        (label != nullptr ? *label + ": " : "") + message.at("error").get<std::string>();
-    if (message.at("bad_input") == true) {
-      graph_[slot.node].where.fail(fmt::format("node '{}': {}", graph_[slot.node].name, error));
-    }
+        (label != nullptr ? *label + ": " : "") + to_plain(message.at("error"));
+    const Node& node = graph_[slot.node];
     NodeResult& result = results_[slot.node];
-    if (result.state != State::failed) result.error = error;
-    result.state = State::failed;
+    result.damaged = result.damaged || message.contains("damaged");
+    result.bad_input = result.bad_input || message.contains("bad_input");
+    if (std::exchange(result.state, State::failed) != State::failed) {
+      result.error = message.contains("bad_input") ? node.where.text() + ": " + error : error;
+      // If the disk is full, the terminal still has the error.
+      if (std::ofstream(session_.store.log(key), std::ios::app)
+          << fmt::format("dgprobe: {} failed: {}\n", node.name, error) << std::flush)
+        result.log = session_.store.log(key);
+    }
     count_down(slot.node);
   }
 
@@ -242,12 +278,15 @@ class Scheduler {
     }
     bar.show(work_, session_.options.cores,
              fmt::format("{}/{} nodes  {}", finished_nodes_, graph_.size(),
-                         graph_[jobs_.at(*running_.begin()).node()].name));
+                         running_.empty() ? "waiting for another run"
+                                          : graph_[jobs_.at(*running_.begin()).node()].name));
   }
 
   const Graph& graph_;
   const std::vector<Forecast>& forecasts_;
   Session& session_;
+  Recorder* recorder_;
+  std::unique_ptr<Executor> executor_;
   std::vector<NodeResult> results_;
   std::vector<Pending> pending_;
   std::vector<size_t> ready_;
@@ -258,16 +297,16 @@ class Scheduler {
   size_t next_job_ = 0;
   std::set<std::pair<double, size_t>> queue_;
   std::set<size_t> running_;
-  int free_cores_;
-  int64_t free_memory_;
+  /// Jobs whose key another run is computing, and when to ask again.
+  std::deque<std::pair<Clock::time_point, size_t>> deferred_;
   Workload work_;
 };
 
 }  // namespace
 
 std::vector<NodeResult> schedule(const Graph& graph, const std::vector<Forecast>& forecasts,
-                                 Session& session) {
-  return Scheduler(graph, forecasts, session).run();
+                                 Session& session, Recorder* recorder) {
+  return Scheduler(graph, forecasts, session, recorder).run();
 }
 
 }  // namespace dgprobe::pipeline

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "pipeline/history/recorder.hpp"
 #include "pipeline/run/preflight.hpp"
 #include "pipeline/run/result.hpp"
 
@@ -11,8 +12,8 @@ namespace dgprobe::pipeline {
 ///
 /// A node's keys are made only once its inputs have their output. That is the early cut-off: an
 /// input that ran again to the same content leaves them unchanged. A failure stops only the nodes
-/// that depend on it.
+/// that depend on it. A dry run has no recorder.
 std::vector<NodeResult> schedule(const Graph& graph, const std::vector<Forecast>& forecasts,
-                                 Session& session);
+                                 Session& session, Recorder* recorder);
 
 }  // namespace dgprobe::pipeline

@@ -19,8 +19,15 @@ struct RunOptions {
   int cores = 1;
   int64_t memory = std::numeric_limits<int64_t>::max();  ///< Bytes, for all the workers together.
   std::string device = "cpu";
+  std::string executor = "local";
   bool dry_run = false;
   bool show_progress = false;
+
+  // What the store's history knows the run by.
+  fs::path experiment{};  ///< Empty for a probe,
+  std::string probe{};    ///< which has this instead.
+  std::vector<std::string> only{};
+  std::string command{};
 };
 
 /// What the phases of one run share.
@@ -34,10 +41,17 @@ struct Session {
 
   /// The part of a task that inspecting and running have in common.
   [[nodiscard]] Json task_for(const Node& node) const {
-    return {{"build", manifest.build}, {"stage", node.stage->name}, {"code", node.stage->code},
-            {"params", node.params},   {"device", options.device},  {"threads", 1}};
+    Json task{{"build", manifest.build},
+              {"stage", node.stage->name},
+              {"code", node.stage->code},
+              {"params", node.params},
+              {"device", node.stage->open ? "cpu" : options.device},
+              {"threads", 1}};
+    if (node.stage->open) task["folder"] = (working_folder / node.where.origin->folder).native();
+    return task;
   }
 
+  fs::path working_folder = fs::current_path();
   RunOptions options;
   const Manifest& manifest;
   Store store;
@@ -46,8 +60,7 @@ struct Session {
   std::map<Digest, Json> inspected;
   /// What the Hub said of each name.
   std::map<std::string, Json> snapshots;
-  /// Made for the first task. It stands before the workers so that it is deleted after they end.
-  std::optional<ScratchFolder> scratch;
+  std::vector<Digest> fact_keys;
   WorkerPool workers;
 };
 

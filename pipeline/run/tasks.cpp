@@ -30,13 +30,39 @@ Json describe_input(const Input& input, std::vector<Source> sources, const Store
     for (const Object& object : source.items) {
       Json& item = items.emplace_back();
       item["digest"] = object.digest;
-      item["path"] = store.item_path(object.digest).native();
+      item["path"] = store.item_path(object.digest);
       if (!input.each) item["label"] = object.name;
       if (input.many) item["stage"] = source.node->stage->name;
       if (input.many) item["grid"] = source.node->grid;
     }
   }
   return items;
+}
+
+/// For an open stage: the files that a user would get of each source. One that is gathered has a
+/// subfolder, named by its place in the node's list of sources and by the axes that it does not
+/// share.
+Json describe_files(const Graph& graph, const Node& node, const std::vector<size_t>& sources,
+                    const std::vector<NodeResult>& results, const Store& store) {
+  const bool listed = graph[sources.front()].entry != graph[sources.back()].entry;
+  std::map<std::string, Json> files;
+  size_t place = 0;
+  for (size_t i = 0; i < sources.size(); ++i) {
+    const Node& source = graph[sources[i]];
+    if (i > 0 && source.entry != graph[sources[i - 1]].entry) ++place;
+    Json own = source.grid;
+    for (const auto& [axis, value] : node.grid.items()) own.erase(axis);
+    std::string folder = path_component(to_coordinates(own));
+    if (listed) folder.insert(0, fmt::format("{}{}", place, own.empty() ? "" : ","));
+    if (!folder.empty()) folder += '/';
+    for (const StoredObject& object : store.visible(results[sources[i]].output, source.stage->name))
+      files[folder + object.name] = {{"digest", object.digest},
+                                     {"path", object.path.native()},
+                                     {"label", folder + object.name}};
+  }
+  Json list = Json::array();
+  for (auto& [name, file] : files) list.push_back(std::move(file));
+  return list;
 }
 
 /// The items that the node runs for, or null if it runs once.
@@ -71,6 +97,11 @@ Json Tasks::request(size_t i) const {
   Json task = session_.task_for(node_);
   Json& inputs = task["inputs"] = Json::object();
   for (const Input& input : node_.stage->inputs) {
+    if (node_.stage->open) {
+      inputs[input.name] =
+          describe_files(graph_, node_, node_.inputs.at(input.name), results_, session_.store);
+      continue;
+    }
     std::vector<Source> sources;
     for (const size_t source : node_.inputs.at(input.name)) {
       const std::span items(results_[source].output.items);
@@ -83,19 +114,5 @@ Json Tasks::request(size_t i) const {
 }
 
 Digest Tasks::key(size_t i) const { return key_of(*node_.stage, request(i)); }
-
-std::optional<Output> find_cached(const Digest& key, Session& session) {
-  const std::optional<Json> record = session.store.find_record(key);
-  if (!record) return std::nullopt;
-  Output output = *record;
-  const Store& store = session.store;
-  for (const Object& item : output.items) {
-    if (!session.digests.matches(store.item_path(item.digest), item.digest)) return std::nullopt;
-  }
-  for (const Object& file : output.files) {
-    if (!session.digests.matches(store.file_path(file.digest), file.digest)) return std::nullopt;
-  }
-  return output;
-}
 
 }  // namespace dgprobe::pipeline

@@ -34,7 +34,4 @@ class Tasks {
   const std::vector<Object>* mapped_;
 };
 
-/// The stored output for `key`, if every object of it is there and undamaged.
-std::optional<Output> find_cached(const Digest& key, Session& session);
-
 }  // namespace dgprobe::pipeline

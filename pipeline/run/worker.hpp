@@ -21,7 +21,8 @@ struct Runtime {
 };
 
 /// The `main` of a worker. With `--manifest SOURCE_ROOT FILE` it writes the manifest of the stages
-/// that are linked in. With no arguments it runs tasks until the driver hangs up.
+/// that are linked in. With `--tasks FILE` it runs a Slurm job's. With no arguments it runs
+/// tasks until the driver hangs up.
 int worker_main(std::span<char*> arguments, const Runtime& runtime);
 
 }  // namespace dgprobe::pipeline

@@ -13,20 +13,11 @@
 #include <cerrno>
 #include <csignal>
 
+#include "pipeline/core/interrupt.hpp"
 #include "pipeline/core/process.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
-
-volatile std::sig_atomic_t received_signal = 0;
-
-/// From the first worker on there is something to clean up, so signals are only noted.
-void note_signals() {
-  struct sigaction action{};
-  action.sa_handler = [](int number) { received_signal = number; };
-  action.sa_flags = SA_RESTART;
-  for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
-}
 
 [[noreturn]] void become_worker(const fs::path& program, int socket, pid_t driver) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -68,14 +59,26 @@ struct WorkerPool::Worker {
 
 WorkerPool::WorkerPool(fs::path program) : program_(std::move(program)) {}
 
-WorkerPool::~WorkerPool() {
-  for (const auto& worker : workers_) std::ignore = worker->end();
+WorkerPool::~WorkerPool() { stop(); }
+
+void WorkerPool::stop() {
+  for (const auto& worker : workers_) kill(worker->pid, SIGKILL);
+  for (const auto& worker : std::exchange(workers_, {})) std::ignore = worker->end();
+}
+
+Json WorkerPool::ask(const Json& task) {
+  for (int attempt = 1;; ++attempt) {
+    submit(0, task);
+    std::optional<Reply> reply;
+    while (!reply) reply = wait(std::chrono::seconds(1));
+    if (!reply->message.contains("died") || attempt == kAttemptsAfterDeath) return reply->message;
+  }
 }
 
 void WorkerPool::submit(size_t id, const Json& task) {
   auto idle = std::ranges::find(workers_, false, &Worker::busy);
   if (idle == workers_.end()) {
-    note_signals();
+    defer_interrupts();
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
       throw_errno("cannot start a worker");
@@ -104,7 +107,7 @@ void WorkerPool::limit_idle_memory(int64_t bytes) {
   });
 }
 
-WorkerPool::Reply WorkerPool::receive(size_t index) {
+Reply WorkerPool::receive(size_t index) {
   Worker& worker = *workers_[index];
   if (std::optional<Json> message = worker.channel.receive()) {
     worker.busy = message->contains("progress");
@@ -112,12 +115,12 @@ WorkerPool::Reply WorkerPool::receive(size_t index) {
     return {.id = worker.task, .message = std::move(*message)};
   }
   Reply reply{.id = worker.task,
-              .message = {{"error", describe_death(worker.end())}, {"bad_input", false}}};
+              .message = {{"error", describe_death(worker.end())}, {"died", true}}};
   workers_.erase(workers_.begin() + static_cast<std::ptrdiff_t>(index));
   return reply;
 }
 
-std::optional<WorkerPool::Reply> WorkerPool::wait(std::chrono::milliseconds timeout) {
+std::optional<Reply> WorkerPool::wait(std::chrono::milliseconds timeout) {
   std::vector<pollfd> sockets;
   for (size_t i = 0; i < workers_.size(); ++i) {
     const Worker& worker = *workers_[i];
@@ -129,7 +132,7 @@ std::optional<WorkerPool::Reply> WorkerPool::wait(std::chrono::milliseconds time
       errno != EINTR) {
     throw_errno("cannot wait for the workers");
   }
-  if (received_signal != 0) throw Interrupted(received_signal);
+  throw_if_interrupted();
   for (size_t i = 0; i < sockets.size(); ++i) {
     if (sockets[i].revents != 0) return receive(i);
   }

@@ -5,41 +5,37 @@
 #include <chrono>
 #include <memory>
 #include <optional>
-#include <stdexcept>
 #include <vector>
 
 #include "pipeline/run/protocol.hpp"
 
 namespace dgprobe::pipeline {
 
-/// The user pressed Ctrl-C, or the process was told to end.
-class Interrupted : public std::runtime_error {
- public:
-  explicit Interrupted(int number) : std::runtime_error("interrupted"), signal(number) {}
-  int signal;
-};
+/// A worker may have been killed for no fault of its task.
+constexpr int kAttemptsAfterDeath = 2;
 
 /// Worker processes on this machine. They start when first needed, stay for further tasks so that
 /// they keep their model loaded, and die with the driver.
 class WorkerPool {
  public:
-  struct Reply {
-    size_t id;
-    Json message;  ///< See protocol.hpp. A worker that dies answers with an error.
-  };
-
   explicit WorkerPool(fs::path program);
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
-  /// Ends the workers, and waits for them.
   ~WorkerPool();
+
+  /// Ends the workers, and waits for them.
+  void stop();
+
+  /// Runs one task while no other is running, and returns its answer.
+  Json ask(const Json& task);
 
   /// Gives `task` to an idle worker, or to a new one. Its replies carry `id`.
   void submit(size_t id, const Json& task);
   /// Ends idle workers until the rest of them hold no more than this.
   void limit_idle_memory(int64_t bytes);
 
-  /// The next reply, if one comes in time. Throws Interrupted on SIGINT or SIGTERM.
+  /// The next reply, if one comes in time. A worker that dies answers with an error. Throws
+  /// Interrupted on SIGINT or SIGTERM.
   std::optional<Reply> wait(std::chrono::milliseconds timeout);
 
  private:

@@ -6,8 +6,11 @@
 #include <cctype>
 #include <unordered_map>
 
+#include "pipeline/core/memory.hpp"
 #include "pipeline/core/suggest.hpp"
+#include "pipeline/core/units.hpp"
 #include "pipeline/spec/arguments.hpp"
+#include "pipeline/spec/open_stage.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -16,6 +19,33 @@ bool is_plain(const std::string& name) {
   return !name.empty() && std::ranges::all_of(name, [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '_' || c == '-';
   });
+}
+
+std::shared_ptr<const Declaration> declaration_for(const Value& yaml, const Manifest& manifest) {
+  const Declaration& stage = stage_of(yaml, manifest);
+  if (stage.open) return std::make_shared<Declaration>(closed_for(stage, yaml));
+  return {std::shared_ptr<void>(), &stage};  // the manifest owns it
+}
+
+Resources read_resources(const Value& yaml) {
+  yaml.check_members("resource", {"cpus", "memory", "gpus", "time"});
+  Resources asked;
+  for (const Value& value : yaml.children) {
+    if (value.name == "cpus")
+      asked.cpus = to_argument({.name = "cpus", .min = 1, .max = 1024}, value);
+    if (value.name == "gpus")
+      asked.gpus = to_argument({.name = "gpus", .min = 0, .max = 1024}, value);
+    if (value.name == "memory") {
+      asked.memory = parse_size(value.text).value_or(0);
+      if (asked.memory < kMebibyte)
+        value.fail("'memory' must be a size with its unit, as in 500M or 8G");
+    }
+    if (value.name == "time") {
+      asked.seconds = parse_duration(value.text).value_or(0);
+      if (asked.seconds == 0) value.fail("'time' must have its unit, as in 90s, 30m, 12h or 2d");
+    }
+  }
+  return asked;
 }
 
 struct Edge {
@@ -47,7 +77,8 @@ Edges find_edges(const std::vector<Entry>& entries) {
 void check_kind(const Edge& edge) {
   const Input& input = *edge.input;
   const Declaration& source = *edge.from->stage;
-  if (input.accepts == source.output || input.accepts == source.name) return;
+  if (input.accepts.empty() || input.accepts == source.output || input.accepts == source.name)
+    return;
   edge.reference->fail(fmt::format("the input '{}' takes {}, but '{}' is a {} node and gives {}",
                                    input.name, input.accepts, edge.from->name, source.name,
                                    source.output));
@@ -108,8 +139,9 @@ std::optional<fs::path> publish_folder(const Value& yaml, const fs::path& name) 
 Entry::Entry(const Value& yaml, Placement placed, const Manifest& manifest)
     : name(yaml.name),
       where(yaml.name_where),
-      stage(&stage_of(yaml, manifest)),
-      placement(std::move(placed)) {
+      stage(declaration_for(yaml, manifest)),
+      placement(std::move(placed)),
+      resources(read_resources(yaml.at("resources"))) {
   const std::optional<fs::path> own = publish_folder(yaml, fs::path(name).filename());
   if (own && placement.folder) publish = *placement.folder / *own;
 

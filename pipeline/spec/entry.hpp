@@ -10,6 +10,14 @@
 
 namespace dgprobe::pipeline {
 
+/// What a node asks for each of its tasks. 0 leaves it to the stage.
+struct Resources {
+  int64_t cpus = 0;
+  int64_t memory = 0;
+  int64_t seconds = 0;
+  std::optional<int64_t> gpus{};
+};
+
 /// What an entry takes from the parts that it is in.
 struct Placement {
   /// Where `publish: top` leads. Nothing if a part is not published: its nodes then run only if
@@ -32,13 +40,14 @@ struct Entry {
 
   std::string name;
   Location where;
-  const Declaration* stage = nullptr;
+  std::shared_ptr<const Declaration> stage;
   /// For each input, the names of the entries that are connected to it.
   std::map<std::string, std::vector<const Value*>> inputs;
   std::map<std::string, const Value*> with;
   std::map<std::string, const Value*> grid;
   std::optional<fs::path> publish;
   Placement placement;
+  Resources resources;
 };
 
 /// Orders entries so that each follows its inputs. Refuses unknown names, outputs of the wrong

@@ -85,9 +85,12 @@ class Substitution {
       value.fail("these parameters refer to each other in a cycle, or expand to too many values");
     }
     value.used_at = used_at;
+    // A shell line may well start with a variable.
+    const bool is_shell =
+        value.name == "run" && value.text.find_first_of(" /{") != std::string::npos;
     if (value.text.starts_with("$$")) {
       value.text.erase(0, 1);
-    } else if (value.text.starts_with('$')) {
+    } else if (value.text.starts_with('$') && !is_shell) {
       replace(value, depth);
     } else {
       for (Value& child : value.children) apply(child, used_at, depth + 1);

@@ -83,7 +83,10 @@ class Builder {
         for (const auto& [name, axis] : families_.at(source->text).axes) valid[name] = axis.param;
       }
     }
-    for (const Param& param : entry.stage->params) valid[param.name] = &param;
+    // An open stage's axis has the type of its input's, so that the two pair up.
+    for (const Param& param : entry.stage->params) {
+      if (!param.open || !valid.contains(param.name)) valid[param.name] = &param;
+    }
 
     std::map<std::string, Axis> axes;
     for (const auto& [name, yaml] : entry.grid) {
@@ -107,7 +110,8 @@ class Builder {
               .inputs = {},
               .publish = entry.publish,
               .wanted = entry.placement.folder.has_value(),
-              .optional = entry.placement.optional};
+              .optional = entry.placement.optional,
+              .resources = entry.resources};
     for (const Input& input : entry.stage->inputs) node.inputs[input.name];
     for (const Param& param : entry.stage->params) {
       const Value* value = entry.with.contains(param.name) ? entry.with.at(param.name) : nullptr;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "pipeline/spec/entry.hpp"
 #include "pipeline/spec/experiment.hpp"
 #include "pipeline/stage/manifest.hpp"
 
@@ -18,7 +19,7 @@ struct Node {
   std::string name;   ///< "flipd[t=50]"
   std::string entry;  ///< "flipd"
   Location where;
-  const Declaration* stage = nullptr;
+  std::shared_ptr<const Declaration> stage;
   Json grid;
   Json params;  ///< Every parameter of the stage, the grid's included.
   /// The YAML behind each parameter that was given, for messages.
@@ -29,6 +30,7 @@ struct Node {
   /// It runs even if no other node needs it.
   bool wanted = true;
   bool optional = false;  ///< See Placement.
+  Resources resources{};
 };
 
 /// Each node comes after its inputs.

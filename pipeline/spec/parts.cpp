@@ -5,6 +5,7 @@
 #include "pipeline/core/suggest.hpp"
 #include "pipeline/spec/arguments.hpp"
 #include "pipeline/spec/entry.hpp"
+#include "pipeline/spec/open_stage.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -24,7 +25,11 @@ void add_prefix(Value& names, const std::string& prefix) {
 /// Writes into the node the parameters that its stage takes from the experiment by name.
 void inherit(Value& node, const Experiment& experiment, const Manifest& manifest,
              std::set<std::string>& used) {
-  node.check_members("field", {"stage", "in", "with", "grid", "publish"});
+  node.check_members("field", {"stage", "in", "with", "grid", "publish", "resources"});
+  if (stage_of(node, manifest).open) {
+    pass_named_params(node, experiment.params);
+    for (const Value& value : node.at("with").children) used.insert(value.name);
+  }
   for (const Param& param : stage_of(node, manifest).params) {
     if (!param.inherits) continue;
     used.insert(param.name);

@@ -86,7 +86,7 @@ Json describe(const fs::path& root, const std::vector<fs::path>& files,
   Json list = Json::array();
   for (size_t i = 0; i < files.size(); ++i) {
     list.push_back({{"name", names[i]}, {"path", files[i].string()}});
-    if (Json::parse(to_line(list.back())) != list.back()) {
+    if (!is_utf8(files[i].string())) {
       value.fail(fmt::format("the path {} is not UTF-8; rename it", files[i].string()));
     }
   }
@@ -103,7 +103,8 @@ Json resolve_files(const Param& param, const Value& value) {
       if (seen.insert(file.lexically_normal()).second) files.push_back(file);
     }
   }
-  if (files.empty()) value.fail(fmt::format("'{}' names no files", param.name));
+  if (files.empty() && param.fallback.is_null())
+    value.fail(fmt::format("'{}' names no files", param.name));
   return describe({}, files, distinct_names(files), value);
 }
 

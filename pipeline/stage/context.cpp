@@ -6,8 +6,12 @@
 
 namespace dgprobe::pipeline {
 
-Context::Context(const Json& task, fs::path scratch, std::function<void(double)> on_progress)
-    : task_(task), scratch_(std::move(scratch)), on_progress_(std::move(on_progress)) {}
+Context::Context(const Json& task, fs::path scratch, fs::path checkpoint,
+                 std::function<void(double)> on_progress)
+    : task_(task),
+      scratch_(std::move(scratch)),
+      checkpoint_(std::move(checkpoint)),
+      on_progress_(std::move(on_progress)) {}
 
 const Json& Context::param(const std::string& name) const { return task_.at("params").at(name); }
 
@@ -35,6 +39,12 @@ std::vector<InputItem> Context::inputs(const std::string& name) const {
                      .grid = item.value("grid", Json::object())});
   }
   return items;
+}
+
+std::vector<std::string> Context::input_names() const {
+  std::vector<std::string> names;
+  for (const auto& [name, items] : task_.at("inputs").items()) names.push_back(name);
+  return names;
 }
 
 InputItem Context::input(const std::string& name) const {

@@ -41,7 +41,8 @@ struct Products {
 class Context {
  public:
   /// `task` is the scheduler's request; see pipeline/run/protocol.hpp.
-  Context(const Json& task, fs::path scratch, std::function<void(double)> on_progress);
+  Context(const Json& task, fs::path scratch, fs::path checkpoint,
+          std::function<void(double)> on_progress);
 
   [[nodiscard]] std::string stage() const { return task_.at("stage"); }
   [[nodiscard]] std::string device() const { return task_.at("device"); }
@@ -49,6 +50,10 @@ class Context {
   /// The most items that fit in memory at once, or 0 if that is as many as the task would take.
   [[nodiscard]] int64_t batch() const { return task_.value("batch", 0); }
 
+  /// The experiment's, for an open stage.
+  [[nodiscard]] fs::path folder() const { return task_.at("folder").get<std::string>(); }
+
+  [[nodiscard]] const Json& params() const { return task_.at("params"); }
   [[nodiscard]] const Json& param(const std::string& name) const;
   [[nodiscard]] int64_t integer(const std::string& name) const { return param(name); }
   [[nodiscard]] double real(const std::string& name) const { return param(name); }
@@ -61,6 +66,7 @@ class Context {
   /// What the node behind `input` said of itself. Only while inspecting.
   [[nodiscard]] const Json& facts(const std::string& input) const;
 
+  [[nodiscard]] std::vector<std::string> input_names() const;
   [[nodiscard]] InputItem input(const std::string& name) const;
   [[nodiscard]] std::vector<InputItem> inputs(const std::string& name) const;
 
@@ -69,6 +75,12 @@ class Context {
   ArtifactWriter& output(std::string label = "");
   /// Where to write a plain file of the output, such as a table.
   fs::path output_file(const std::string& name);
+  /// Makes a file of the scratch folder part of the output. `name` may have subfolders.
+  void add_file(std::string name, fs::path path) {
+    products_.files.push_back({.name = std::move(name), .path = std::move(path)});
+  }
+  /// A file that outlives a failed or killed attempt at this task, for the next to go on from.
+  [[nodiscard]] const fs::path& checkpoint() const { return checkpoint_; }
   /// A folder for working files, which is deleted after the task.
   [[nodiscard]] const fs::path& scratch() const { return scratch_; }
   /// Text for the terminal, which is shown whenever the node is published.
@@ -82,6 +94,7 @@ class Context {
 
   const Json& task_;
   fs::path scratch_;
+  fs::path checkpoint_;
   std::function<void(double)> on_progress_;
   std::unique_ptr<ArtifactWriter> writer_;
   Products products_;

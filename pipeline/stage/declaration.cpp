@@ -22,6 +22,7 @@ void for_each_field(Stage& stage, const Visit& visit) {
   visit("quantities", stage.quantities);
   visit("cost", stage.cost);
   visit("needs", stage.needs);
+  visit("open", stage.open);
   visit("inspects", stage.inspects);
   visit("source", stage.source);
   visit("code", stage.code);

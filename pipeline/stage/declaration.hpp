@@ -32,6 +32,8 @@ struct Param {
   std::vector<std::vector<std::string>> hub_files{};
   /// Whether the experiment's parameter of the same name, if it has one, replaces the fallback.
   bool inherits = false;
+  /// It is not the stage's own, but one that a node of an open stage gave.
+  bool open = false;
 
   [[nodiscard]] bool is_path() const { return type >= Type::file; }
 };
@@ -42,7 +44,7 @@ inline Json no_files() { return {{"path", ""}, {"files", Json::array()}}; }
 /// A node's output is a list of labelled items, such as the images of a data set.
 struct Input {
   std::string name;
-  /// The kind of output, or the name of the stage, that may be connected.
+  /// The kind of output, or the name of the stage, that may be connected. Empty for any.
   std::string accepts;
   /// The stage runs once for each item, under a key of its own.
   bool each = false;
@@ -87,6 +89,9 @@ struct Declaration {
   std::vector<std::string> quantities{};
   Cost cost{};
   Needs needs{};
+  /// A node may give it any inputs and further parameters. It runs in the experiment's folder, and
+  /// uses neither the device nor the worker's libraries.
+  bool open = false;
 
   // Filled in by the registry and the build.
   bool inspects = false;

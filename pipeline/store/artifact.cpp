@@ -1,9 +1,12 @@
 #include "pipeline/store/artifact.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <highfive/highfive.hpp>
 #include <stdexcept>
+
+#include "pipeline/core/digest.hpp"
+#include "pipeline/core/text.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -31,7 +34,71 @@ h5::FileAccessProps without_locks() {
   return list;
 }
 
+constexpr size_t kMostShown = 6;
+constexpr size_t kMostRows = 10'000;
+
+/// The first `most` values, each as text.
+template <class Holder>
+std::vector<std::string> texts_of(const Holder& holder, size_t most) {
+  const size_t count = holder.getSpace().getElementCount();
+  std::vector<std::string> texts;
+  if (holder.getDataType().getClass() == h5::DataTypeClass::String) {
+    texts = holder.getSpace().getNumberDimensions() == 0
+                ? std::vector{holder.template read<std::string>()}
+                : holder.template read<std::vector<std::string>>();
+    texts.resize(std::min(count, most));
+    for (std::string& text : texts) text = fmt::format("{:.200}", replaced(text, {{"\n", " "}}));
+    return texts;
+  }
+  std::vector<double> values(count);
+  if (count > 0) holder.read_raw(values.data());
+  for (size_t i = 0; i < std::min(count, most); ++i)
+    texts.push_back(fmt::format("{:.9g}", values[i]));
+  if (count > most)
+    texts.push_back(fmt::format("… #{:.8}", digest_of({reinterpret_cast<const char*>(values.data()),
+                                                       count * sizeof(double)})));
+  return texts;
+}
+
+std::string describe_group(const h5::Group& group, const std::string& prefix) {
+  std::string arrays;
+  std::string groups;
+  std::vector<std::vector<std::string>> rows(1);
+  bool is_table = group.getNumberObjects() > 2;
+  bool has_text = false;
+  for (const std::string& name : group.listObjectNames()) {
+    if (group.getObjectType(name) == h5::ObjectType::Group) {
+      groups += describe_group(group.getGroup(name), prefix + name + "/");
+      is_table = false;
+      continue;
+    }
+    const h5::DataSet array = group.getDataSet(name);
+    const std::vector<size_t> shape = array.getDimensions();
+    arrays += fmt::format("{}{} {}: {}\n", prefix, name, shape,
+                          fmt::join(texts_of(array, kMostShown), " "));
+    has_text = has_text || array.getDataType().getClass() == h5::DataTypeClass::String;
+    is_table = is_table && shape.size() == 1 && shape[0] <= kMostRows &&
+               (rows[0].empty() || shape[0] + 1 == rows.size());
+    if (!is_table) continue;
+    rows.resize(shape[0] + 1);
+    rows[0].push_back(name);
+    const std::vector<std::string> column = texts_of(array, shape[0]);
+    for (size_t i = 0; i < column.size(); ++i) rows[i + 1].push_back(column[i]);
+  }
+  if (!is_table || !has_text) return arrays + groups;
+  std::string table;
+  for (const auto& row : rows) table += fmt::format("{} {}\n", prefix, fmt::join(row, " | "));
+  return table;
+}
+
 }  // namespace
+
+std::string ArtifactReader::describe() const {
+  std::string text;
+  for (const std::string& name : file_->listAttributeNames())
+    text += fmt::format("{} = {}\n", name, fmt::join(texts_of(file_->getAttribute(name), 1), " "));
+  return text + describe_group(file_->getGroup("/"), "");
+}
 
 ArtifactReader::ArtifactReader(const fs::path& path)
     : file_(std::make_shared<h5::File>(path.string(), h5::File::ReadOnly, without_locks())) {

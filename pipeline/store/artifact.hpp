@@ -38,6 +38,10 @@ class ArtifactReader {
   template <class T>
   [[nodiscard]] T attribute(const std::string& name) const;
 
+  /// Its attributes and arrays as lines of text. A group of columns of one length is a table, and
+  /// a large array has its first values and a hash.
+  [[nodiscard]] std::string describe() const;
+
  private:
   friend class ArtifactWriter;
   std::shared_ptr<HighFive::File> file_;

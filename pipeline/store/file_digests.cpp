@@ -3,16 +3,26 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
-#include <ctime>
+#include <chrono>
+#include <thread>
 
 namespace dgprobe::pipeline {
 namespace {
 
-constexpr time_t kSettledSeconds = 2;
+using namespace std::chrono_literals;
+
+constexpr off_t kLargeFile = 1 << 20;
 constexpr size_t kDigits = 32;
 constexpr size_t kLine = (2 * kDigits) + 2;
 /// Past this many, the entries that a run did not use are dropped.
 constexpr size_t kMostEntries = 100'000;
+
+/// When a further change is sure to show. A clock that counts only seconds has no fraction.
+std::chrono::system_clock::time_point settles(const struct stat& file) {
+  return std::chrono::system_clock::from_time_t(file.st_ctim.tv_sec) +
+         std::chrono::nanoseconds(file.st_ctim.tv_nsec) +
+         (file.st_ctim.tv_nsec == 0 ? 2100ms : 30ms);
+}
 
 }  // namespace
 
@@ -24,14 +34,27 @@ FileDigests::FileDigests(fs::path cache) : cache_(std::move(cache)) {
   }
 }
 
-Digest FileDigests::of(const fs::path& path) {
+Digest FileDigests::of(const std::string& path) {
   struct stat file{};
-  if (stat(path.c_str(), &file) != 0) throw_errno("cannot read " + path.string());
-  if (std::time(nullptr) - file.st_ctim.tv_sec <= kSettledSeconds) return digest_of_file(path);
+  if (stat(path.c_str(), &file) != 0) throw_errno("cannot read " + path);
+  return look_up(path, file);
+}
+
+void FileDigests::remember(const std::string& path) {
+  struct stat file{};
+  if (stat(path.c_str(), &file) != 0) return;
+  if (file.st_size >= kLargeFile)
+    std::this_thread::sleep_until(
+        std::min(settles(file), std::chrono::system_clock::now() + 100ms));
+  look_up(path, file);
+}
+
+Digest FileDigests::look_up(const std::string& path, const struct stat& file) {
+  if (std::chrono::system_clock::now() < settles(file)) return digest_of_file(path);
 
   const Digest stamp = digest_of(fmt::format(
       "{} {} {} {}.{} {}.{} {}", file.st_dev, file.st_ino, file.st_size, file.st_mtim.tv_sec,
-      file.st_mtim.tv_nsec, file.st_ctim.tv_sec, file.st_ctim.tv_nsec, path.native()));
+      file.st_mtim.tv_nsec, file.st_ctim.tv_sec, file.st_ctim.tv_nsec, path));
   auto entry = entries_.find(stamp);
   if (entry == entries_.end()) {
     entry = entries_.emplace(stamp, Entry{.digest = digest_of_file(path)}).first;
@@ -41,8 +64,9 @@ Digest FileDigests::of(const fs::path& path) {
   return entry->second.digest;
 }
 
-bool FileDigests::matches(const fs::path& path, const Digest& digest) {
-  return fs::is_regular_file(path) && of(path) == digest;
+bool FileDigests::matches(const std::string& path, const Digest& digest) {
+  struct stat file{};
+  return stat(path.c_str(), &file) == 0 && S_ISREG(file.st_mode) && look_up(path, file) == digest;
 }
 
 void FileDigests::save() const {
@@ -52,6 +76,19 @@ void FileDigests::save() const {
     if (entry.used || entries_.size() <= kMostEntries) text += stamp + ' ' + entry.digest + '\n';
   }
   write_atomically(cache_, text);
+}
+
+std::optional<Output> find_cached(const Digest& key, const Store& store, FileDigests& digests) {
+  const std::optional<Json> record = store.find_record(key);
+  if (!record) return std::nullopt;
+  Output output = *record;
+  for (const Object& item : output.items) {
+    if (!digests.matches(store.item_path(item.digest), item.digest)) return std::nullopt;
+  }
+  for (const Object& file : output.files) {
+    if (!digests.matches(store.file_path(file.digest), file.digest)) return std::nullopt;
+  }
+  return output;
 }
 
 }  // namespace dgprobe::pipeline

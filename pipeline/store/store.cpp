@@ -7,10 +7,6 @@
 #include "pipeline/core/error.hpp"
 
 namespace dgprobe::pipeline {
-
-// NOLINTNEXTLINE(misc-use-internal-linkage): found by argument-dependent lookup
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Object, name, digest)
-
 namespace {
 
 constexpr std::string_view kFormat = "dgprobe store 1\n";
@@ -21,14 +17,21 @@ bool has_visible_files(const fs::path& folder) {
   });
 }
 
-/// Equal content replaces itself, which also mends a damaged copy.
-void add_object(const fs::path& from, const fs::path& to) {
-  fs::create_directories(to.parent_path());
-  move_into_place(from, to);
-}
-
 std::string with_digest(const std::string& lines) {
   return fmt::format("{}\"{}\"\n", lines, digest_of(lines));
+}
+
+/// Byte 0 is that of the contents.
+int64_t byte_of(const Digest& name) { return 1 + std::stoll(name.substr(0, 15), nullptr, 16); }
+
+/// Equal content replaces itself, which also mends a damaged copy.
+void place(const fs::path& from, const fs::path& to, bool durable) {
+  if (durable) flush(from);
+  std::error_code missing_folder;
+  fs::rename(from, to, missing_folder);
+  if (!missing_folder) return;
+  fs::create_directories(to.parent_path());
+  fs::rename(from, to);
 }
 
 }  // namespace
@@ -62,42 +65,87 @@ Store::Store(const fs::path& root) : root_(fs::absolute(root)) {
 }
 
 void Store::create() const {
-  if (!fs::exists(root_ / "format")) write_atomically(root_ / "format", kFormat);
+  if (!exists()) write_atomically(root_ / "format", kFormat);
+  for (const char* folder : {"scratch", "checkpoints", "logs"})
+    fs::create_directory(root_ / folder);
 }
 
-fs::path Store::sharded(const char* folder, const std::string& name) const {
-  return fmt::format("{}/{}/{}/{}", root_.native(), folder, name.substr(0, 2), name.substr(2));
+std::string Store::sharded(const char* folder, const Digest& name, const char* suffix) const {
+  return fmt::format("{}/{}/{:.2}/{}{}", root_.native(), folder, name,
+                     std::string_view(name).substr(2), suffix);
 }
 
-fs::path Store::item_path(const Digest& digest) const { return sharded("objects", digest + ".h5"); }
-
-fs::path Store::file_path(const Digest& digest) const { return sharded("objects", digest); }
-
-Digest Store::add_item(const fs::path& path) const {
-  Digest digest = digest_of_file(path);
-  add_object(path, item_path(digest));
-  return digest;
+std::vector<StoredObject> Store::objects(const Output& output) const {
+  std::vector<StoredObject> all;
+  all.reserve(output.items.size() + output.files.size());
+  for (const auto& [name, digest] : output.items)
+    all.push_back({.name = name, .digest = digest, .path = item_path(digest)});
+  for (const auto& [name, digest] : output.files)
+    all.push_back({.name = name, .digest = digest, .path = file_path(digest)});
+  return all;
 }
 
-Digest Store::add_file(const fs::path& path) const {
-  Digest digest = digest_of_file(path);
-  add_object(path, file_path(digest));
-  return digest;
+std::vector<StoredObject> Store::visible(const Output& output, const std::string& unnamed) const {
+  std::vector<StoredObject> all = objects(output);
+  if (!output.files.empty()) return {all.begin() + std::ssize(output.items), all.end()};
+  for (StoredObject& item : all)
+    item.name = path_component(item.name.empty() ? unnamed : item.name) + ".h5";
+  return all;
 }
 
-std::optional<Json> Store::find_record(const Digest& key) const {
-  const fs::path path = sharded("records", key);
-  if (!fs::exists(path)) return std::nullopt;
-  const std::string text = read_file(path);
-  const size_t first = text.find('\n');
-  const std::string lines = text.substr(0, text.find('\n', first + 1) + 1);
-  if (text != with_digest(lines)) return std::nullopt;
-  return Json::parse(std::string_view(text).substr(0, first));
+std::vector<StoredFile> Store::list(const char* folder) const {
+  std::vector<StoredFile> files;
+  std::error_code absent;
+  for (fs::recursive_directory_iterator entry(root_ / folder, absent), end; entry != end; ++entry) {
+    const fs::path& path = entry->path();
+    const std::string shard = entry.depth() == 0 ? "" : path.parent_path().filename().string();
+    if (entry.depth() > 0 || path.filename().native().size() != 2)
+      entry.disable_recursion_pending();
+    const Digest digest = shard + path.stem().string();
+    const fs::path extension = path.extension();
+    const bool plain =
+        extension.empty() || extension == ".h5" || extension == ".log" || extension == ".part";
+    if (is_digest(digest) && plain && entry->is_regular_file() && !entry->is_symlink())
+      files.push_back({.digest = digest, .path = path});
+  }
+  return files;
 }
 
-void Store::add_record(const Digest& key, const Json& result, const Json& provenance) const {
-  write_atomically(sharded("records", key),
-                   with_digest(to_line(result) + '\n' + to_line(provenance) + '\n'));
+std::optional<Json> Store::read_line(const Digest& key, bool second) const {
+  const std::optional<std::string> text = read_if_present(record_path(key));
+  if (!text) return std::nullopt;
+  const size_t first_end = text->find('\n');
+  const std::string lines = text->substr(0, text->find('\n', first_end + 1) + 1);
+  if (*text != with_digest(lines)) return std::nullopt;
+  return Json::parse(second ? std::string_view(lines).substr(first_end)
+                            : std::string_view(lines).substr(0, first_end));
+}
+
+void Store::add(const Digest& key, const std::vector<std::pair<fs::path, fs::path>>& moves,
+                const Json& result, const Json& provenance, bool durable) const {
+  const fs::path record = scratch(key) / "record";
+  fs::create_directories(scratch(key));
+  write_file(record, with_digest(to_line(result) + '\n' + to_line(provenance) + '\n'));
+  const Lock contents = lock_contents(Access::shared);
+  for (const auto& [from, to] : moves) place(from, to, durable);
+  place(record, record_path(key), durable);
+}
+
+Lock Store::try_claim(const Digest& name) const {
+  return try_lock(root_ / "lock", byte_of(name), Access::exclusive);
+}
+
+Lock Store::claim(const Digest& name) const {
+  return wait_for_lock(root_ / "lock", byte_of(name), Access::exclusive);
+}
+
+void Store::sweep_scratch() const {
+  std::error_code ignored;
+  for (const fs::path& folder : fs::directory_iterator(root_ / "scratch", ignored)) {
+    const Digest key = folder.filename();
+    if (const Lock claimed = is_digest(key) ? try_claim(key) : nullptr)
+      fs::remove_all(folder, ignored);
+  }
 }
 
 }  // namespace dgprobe::pipeline

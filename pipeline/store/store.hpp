@@ -1,15 +1,8 @@
-// The store is a folder:
-//
-//   format             the version of this layout
-//   objects/ab/cd…     content, named by its digest; HDF5 artifacts end in .h5
-//   records/ab/cd…     for each key, three lines of JSON: the result, its provenance, and the
-//                      digest of those two
-//   digests            see file_digests.hpp
-//   scratch/           files that are still being written
+// The store is a folder, whose layout docs/store.md describes.
 //
 // A record is written after its objects, and every file is renamed into place. So a run that dies
-// at any moment leaves either a whole result or none. Nothing holds an absolute path that matters,
-// and so a store may be moved.
+// at any moment leaves either a whole result or none. Objects are named by their digests and
+// records end with theirs, so damage of any kind makes a result absent, and never wrong.
 #pragma once
 
 #include <optional>
@@ -18,6 +11,7 @@
 
 #include "pipeline/core/digest.hpp"
 #include "pipeline/core/json.hpp"
+#include "pipeline/core/lock.hpp"
 #include "pipeline/store/usage.hpp"
 
 namespace dgprobe::pipeline {
@@ -25,6 +19,9 @@ namespace dgprobe::pipeline {
 struct Object {
   std::string name;  ///< An item's label, or a file's name.
   Digest digest;
+
+  bool operator==(const Object&) const = default;
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Object, name, digest)
 };
 
 /// What a task or a node gave.
@@ -38,28 +35,77 @@ struct Output {
 void to_json(Json& json, const Output& output);
 void from_json(const Json& json, Output& output);
 
+/// An object where it is kept.
+struct StoredObject {
+  std::string name;
+  Digest digest;
+  fs::path path;
+};
+
+/// A file of the store that is named by a digest or a key.
+struct StoredFile {
+  Digest digest;
+  fs::path path;
+};
+
 class Store {
  public:
   /// Refuses a folder that holds something else, or a store of a later format. Writes nothing.
   explicit Store(const fs::path& root);
+
+  [[nodiscard]] bool exists() const { return fs::exists(root_ / "format"); }
   /// Makes the folder a store, if it is not one yet.
   void create() const;
 
   [[nodiscard]] const fs::path& root() const { return root_; }
-  [[nodiscard]] fs::path scratch() const { return root_ / "scratch"; }
-  [[nodiscard]] fs::path item_path(const Digest& digest) const;
-  [[nodiscard]] fs::path file_path(const Digest& digest) const;
+  [[nodiscard]] std::string item_path(const Digest& digest) const {
+    return sharded("objects", digest, ".h5");
+  }
+  [[nodiscard]] std::string file_path(const Digest& digest) const {
+    return sharded("objects", digest);
+  }
+  [[nodiscard]] std::string record_path(const Digest& key) const { return sharded("records", key); }
+  /// These belong to whoever has claimed the key.
+  [[nodiscard]] fs::path scratch(const Digest& key) const { return root_ / "scratch" / key; }
+  [[nodiscard]] fs::path checkpoint(const Digest& key) const { return root_ / "checkpoints" / key; }
+  [[nodiscard]] fs::path log(const Digest& key) const { return root_ / "logs" / (key + ".log"); }
 
-  /// These move a finished file into the store.
-  [[nodiscard]] Digest add_item(const fs::path& path) const;
-  [[nodiscard]] Digest add_file(const fs::path& path) const;
+  /// The output's items, and then its files.
+  [[nodiscard]] std::vector<StoredObject> objects(const Output& output) const;
+  /// What a user gets of it: its files, or if it has none its items, as LABEL.h5. `unnamed` stands
+  /// in for an empty label.
+  [[nodiscard]] std::vector<StoredObject> visible(const Output& output,
+                                                  const std::string& unnamed) const;
+  /// What the store itself put in one of its folders.
+  [[nodiscard]] std::vector<StoredFile> list(const char* folder) const;
 
   /// The result that was recorded for `key`. A damaged record counts as absent.
-  [[nodiscard]] std::optional<Json> find_record(const Digest& key) const;
-  void add_record(const Digest& key, const Json& result, const Json& provenance) const;
+  [[nodiscard]] std::optional<Json> find_record(const Digest& key) const {
+    return read_line(key, false);
+  }
+  [[nodiscard]] std::optional<Json> find_provenance(const Digest& key) const {
+    return read_line(key, true);
+  }
+  /// Moves the files into the store as these objects, and then writes the record. The caller has
+  /// claimed the key. Unless it is `durable`, a power cut may lose the result.
+  void add(const Digest& key, const std::vector<std::pair<fs::path, fs::path>>& moves,
+           const Json& result, const Json& provenance, bool durable) const;
+
+  /// The sole right to a key or another digest, if nobody has it.
+  [[nodiscard]] Lock try_claim(const Digest& name) const;
+  [[nodiscard]] Lock claim(const Digest& name) const;
+  /// gc holds this exclusively. Others share it while they add a result, or note one as needed.
+  [[nodiscard]] Lock lock_contents(Access access) const {
+    return wait_for_lock(root_ / "lock", 0, access);
+  }
+
+  /// Deletes the scratch folders of tasks that have died.
+  void sweep_scratch() const;
 
  private:
-  [[nodiscard]] fs::path sharded(const char* folder, const std::string& name) const;
+  [[nodiscard]] std::string sharded(const char* folder, const Digest& name,
+                                    const char* suffix = "") const;
+  [[nodiscard]] std::optional<Json> read_line(const Digest& key, bool second) const;
 
   fs::path root_;
 };

@@ -41,7 +41,7 @@ template <class Test>
 Outcome for_each_class(const Findings& model, const std::string& what, const Test& test) {
   const Selection unguided = model.all.without("guidance");
   return for_all(what, unguided.classes(),
-                 [&](const std::string& name) { return test(unguided.in_class(name)); });
+                 [&](const std::string& name) { Outcome outcome = test(unguided.in_class(name)); outcome.evidence.insert(0, name + " "); return outcome; });
 }
 
 Outcome count_is_predicted(const Selection& rows) {
@@ -225,9 +225,11 @@ std::map<std::string, Rule> claim_rules() {
         "At each w ≥ 2, α̂ is above the threshold, and neither solver reaches the tolerance within "
         "its iterations.",
         [](Model model) {
-   Outcome outcome = for_each_guidance(model, "NRI/GNRI iterations:", 2, newton_stalls);
-   outcome.evidence += "; at w = 0 they are " + newton_stalls(model.all.where("guidance", 0)).evidence;
-   return outcome; }}},
+          Outcome outcome = for_each_guidance(model, "NRI/GNRI iterations:", 2, newton_stalls);
+          outcome.evidence +=
+              "; at w = 0 they are " + newton_stalls(model.all.where("guidance", 0)).evidence;
+          return outcome;
+        }}},
       {"three_phases",
        {synthetic, "The median κ is lower above t = 65 than from 15 to 65, and peaks below t = 15.",
         three_phases}},
@@ -255,7 +257,7 @@ std::map<std::string, Rule> claim_rules() {
        {synthetic,
         "At t = 4, the counts are resolved, the sphere's is at least 2, and the others are 1.",
         [](Model model) {
-          return for_each_class(model, "basins, the sphere first:", morse_count);
+          return for_each_class(model, "basins of", morse_count);
         }}},
       {"tweedie_topology",
        {synthetic,

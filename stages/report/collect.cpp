@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "stages/report/findings.hpp"
 
 namespace dgprobe {
@@ -10,11 +12,17 @@ void run(Context& context) {
   std::string settings;
   for (size_t i = 0; i + 1 < words.size(); i += 2)
     settings += fmt::format("{}{} {}", i == 0 ? "" : ", ", words[i], words[i + 1]);
+  // In the order of the points, whichever node's rows came first.
+  const std::vector<pipeline::InputItem> points = context.inputs("points");
+  std::map<std::string, size_t> places;
+  for (const auto& point : points) places.emplace(point.label, places.size());
+  std::vector<ReportRow> rows = read_rows(context);
+  std::ranges::stable_sort(rows, {}, [&](const ReportRow& row) { return places.emplace(row.point, places.size()).first->second; });
   Findings{.name = context.text("name"),
            .settings = settings,
            .dimension = static_cast<double>(
-               c10::multiply_integers(context.inputs("points").front().open().shape("x"))),
-           .all = {read_rows(context)}}
+               c10::multiply_integers(points.front().open().shape("x"))),
+           .all = {rows}}
       .write(context.output());
 }
 

@@ -72,13 +72,13 @@ std::string write_figure(Context& context, const Figure& figure) {
       {.words = {DGPROBE_GNUPLOT, "--default-settings", "./" + figure.name + ".gp"},
        .folder = folder.path(),
        .environment = {"CAIRO_DEBUG_PDF=1", "LC_ALL=C.UTF-8"},
-       .with_errors = true});
+       .capture = pipeline::Capture::output_and_errors});
   if (gnuplot.status != 0)
     throw std::runtime_error("gnuplot " + pipeline::describe_status(gnuplot.status) + ": " +
                              gnuplot.output);
 
   remove_date(folder.path() / (figure.name + ".pdf"));
- const std::string svg = pipeline::read_file(folder.path() / (figure.name + ".svg"));
+  const std::string svg = pipeline::read_file(folder.path() / (figure.name + ".svg"));
   for (const char* type : {".svg", ".pdf", ".png"}) files.push_back(figure.name + type);
   for (const std::string& name : files) fs::rename(folder.path() / name, context.output_file(name));
   return html_figure(html_image("image/svg+xml", svg, figure.title), figure.title, figure.caption);

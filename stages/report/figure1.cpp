@@ -14,11 +14,11 @@ void run(Context& context) {
                 .columns = 3};
   for (const auto& item : context.inputs("clouds")) {
     const ArtifactReader cloud = item.open();
-    figure.panels.push_back(
-        cloud_panel(fmt::format("{}: d = {}, β = ({})", spaced(class_of(item.label)),
-                                cloud.attribute<int64_t>("true_dim"),
-                                fmt::join(cloud.read<int64_t>("betti"), ", ")),
-                    read_tensor(cloud, "x"), class_of(item.label), static_cast<int>(figure.panels.size())));
+    figure.panels.push_back(cloud_panel(
+        fmt::format("{}: d = {}, β = ({})", spaced(class_of(item.label)),
+                    cloud.attribute<int64_t>("true_dim"),
+                    fmt::join(cloud.read<int64_t>("betti"), ", ")),
+        read_tensor(cloud, "x"), class_of(item.label), static_cast<int>(figure.panels.size())));
   }
   publish_figure(context, figure);
 }

@@ -11,7 +11,7 @@ void run(Context& context) {
                 .title = "Figure 2. Four solvers for one inverted DDIM step.",
                 .caption =
                     "The residual at each evaluation of the network, for each guidance scale w. A "
-                    "solver stops at the tolerance.",
+                    "solver stops at the tolerance, or if it diverges.",
                 .columns = 2};
   for (const auto& item : context.inputs("solvers")) {
     const ArtifactReader solvers = item.open();

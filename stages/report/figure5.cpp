@@ -55,8 +55,10 @@ void run(Context& context) {
     const ArtifactReader persistence = item.open();
     figure.panels.insert(
         figure.panels.end(),
-        {cloud_panel(spaced(class_of(item.label)), read_tensor(persistence, "raw/x"), class_of(item.label), style),
-         cloud_panel("Its Tweedie projection", read_tensor(persistence, "raw/tweedie_x"), class_of(item.label), style),
+        {cloud_panel(spaced(class_of(item.label)), read_tensor(persistence, "raw/x"),
+                     class_of(item.label), style),
+         cloud_panel("Its Tweedie projection", read_tensor(persistence, "raw/tweedie_x"),
+                     class_of(item.label), style),
          flipd_panel(context, item.label), diagram_panel(item)});
     ++style;
   }

@@ -3,7 +3,7 @@
 #include "stages/common/manifold_file.hpp"
 #include "stages/common/mlp_file.hpp"
 #include "stages/common/seeds.hpp"
-#include "stages/lib/diffusion/training.hpp"
+#include "stages/common/trained_model.hpp"
 #include "stages/lib/diffusion/unet.hpp"
 
 namespace dgprobe {
@@ -58,14 +58,8 @@ void run(Context& context) {
     return paired_denoising_loss(predict, file.scheduler.schedule, at::cat(pieces).to(device),
                                  random);
   };
-  const std::vector<double> losses = train(
-      weights.trainable(), loss, annealed(context.integer("steps"), context.real("learning_rate")),
-      [&](double fraction) { context.progress(fraction); });
-
-  ArtifactWriter& artifact = context.output();
-  file.weights = weights.tensors();
-  file.write(artifact);
-  artifact.write("raw/loss", losses);
+  train_and_write(context, file, weights, loss,
+                  annealed(context.integer("steps"), context.real("learning_rate")));
 }
 
 const Stage stage(

@@ -1,7 +1,7 @@
 #include "stages/common/model_file.hpp"
 #include "stages/common/seeds.hpp"
+#include "stages/common/trained_model.hpp"
 #include "stages/lib/diffusion/luo_hu.hpp"
-#include "stages/lib/diffusion/training.hpp"
 
 namespace dgprobe {
 namespace {
@@ -45,20 +45,15 @@ void run(Context& context) {
     const Tensor z = model.encode(x0, /*training=*/true);
     return at::mse_loss(model.predict(add_noise(schedule, x0.flatten(1), noise, t), t, z), noise);
   };
-  const std::vector<double> losses = train(weights.trainable(), loss,
-                                           {.steps = context.integer("epochs") * batches,
-                                            .learning_rate = context.real("learning_rate"),
-                                            .max_gradient_norm = context.real("max_gradient_norm")},
-                                           [&](double fraction) { context.progress(fraction); });
-
-  ArtifactWriter& artifact = context.output();
-  ModelFile{.architecture = "luo_hu",
-            .config = "{}",
-            .shape = kCloudShape,
-            .scheduler = {.schedule = schedule},
-            .weights = weights.tensors()}
-      .write(artifact);
-  artifact.write("raw/loss", losses);
+  const ModelFile file{.architecture = "luo_hu",
+                       .config = "{}",
+                       .shape = kCloudShape,
+                       .scheduler = {.schedule = schedule},
+                       .weights = {}};
+  train_and_write(context, file, weights, loss,
+                  {.steps = context.integer("epochs") * batches,
+                   .learning_rate = context.real("learning_rate"),
+                   .max_gradient_norm = context.real("max_gradient_norm")});
 }
 
 const Stage stage(

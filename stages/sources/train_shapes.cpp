@@ -1,7 +1,7 @@
 #include "stages/common/mlp_file.hpp"
 #include "stages/common/seeds.hpp"
+#include "stages/common/trained_model.hpp"
 #include "stages/lib/diffusion/shapes.hpp"
-#include "stages/lib/diffusion/training.hpp"
 
 namespace dgprobe {
 namespace {
@@ -38,18 +38,13 @@ void run(Context& context) {
     }
     return paired_denoising_loss(predict, levels, at::cat(clouds).to(device), random);
   };
-  const std::vector<double> losses = train(
-      weights.trainable(), loss, annealed(context.integer("steps"), context.real("learning_rate")),
-      [&](double fraction) { context.progress(fraction); });
-
-  ArtifactWriter& artifact = context.output();
-  ModelFile{.architecture = "mlp",
-            .config = pipeline::to_line(config),
-            .shape = kCloudShape,
-            .scheduler = {.schedule = levels},
-            .weights = weights.tensors()}
-      .write(artifact);
-  artifact.write("raw/loss", losses);
+  const ModelFile file{.architecture = "mlp",
+                       .config = pipeline::to_line(config),
+                       .shape = kCloudShape,
+                       .scheduler = {.schedule = levels},
+                       .weights = {}};
+  train_and_write(context, file, weights, loss,
+                  annealed(context.integer("steps"), context.real("learning_rate")));
 }
 
 const Stage stage(

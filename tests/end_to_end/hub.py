@@ -65,7 +65,7 @@ class Handler(BaseHTTPRequestHandler):
 
 
 def address(server):
-    return f"{server.scheme}://127.0.0.1:{server.server_port}"
+    return f"{server.scheme}://{server.host}:{server.server_port}"
 
 
 class Hub:
@@ -79,7 +79,7 @@ class Hub:
 
     def serve(self, tls):
         server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        server.hub, server.scheme = self, "https" if tls else "http"
+        server.hub, server.scheme, server.host = self, "https" if tls else "http", "127.0.0.1"
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

@@ -50,6 +50,7 @@ def test_the_cache_is_shared_with_the_python_client_both_ways(hub, dgprobe, tmp_
             [sys.executable, "-c", code, *files], env=os.environ | environment, check=True
         )
 
+    hub.storage.host = "localhost"  # the client takes another port for the Hub itself
     load(dgprobe)
     python_download(HF_HUB_OFFLINE="1")
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "other"))

@@ -52,7 +52,11 @@ class Workspace : public testing::Test {
 
   ScratchFolder folder{fs::temp_directory_path()};
   Manifest manifest = Manifest::read(TOY_WORKER ".json");
-  RunOptions options{.worker = TOY_WORKER, .store = path("store"), .out = path("out"), .cores = 2};
+  RunOptions options{.worker = TOY_WORKER,
+                     .store = path("store"),
+                     .out = path("out"),
+                     .cores = 2,
+                     .experiment = path("test.yaml")};
   RunReport last;
 };
 

@@ -2,14 +2,18 @@
 
 #include <fmt/format.h>
 
+#include <chrono>
 #include <cmath>
 #include <numbers>
 #include <stdexcept>
 
+#include "stages/lib/diffusion/training_state.hpp"
 #include "stages/lib/network/kernels/parallel.hpp"
 
 namespace dgprobe {
 namespace {
+
+constexpr std::chrono::seconds kBetweenCheckpoints{3};
 
 double learning_rate_at(int64_t step, const TrainingOptions& options) {
   if (options.warmup_steps == 0) return options.learning_rate;
@@ -35,19 +39,29 @@ void for_each_parameter(const std::vector<Tensor>& parameters, const Work& work)
 
 }  // namespace
 
-std::vector<double> train(const std::vector<Tensor>& parameters,
+std::vector<double> train(const std::vector<Tensor>& tensors,
                           const std::function<Tensor(int64_t)>& loss,
                           const TrainingOptions& options, const Progress& progress) {
   const RepeatableTraining repeatable;
+  std::vector<Tensor> parameters;
   std::vector<Tensor> means;
   std::vector<Tensor> squares;
-  for (const Tensor& parameter : parameters) {
-    means.push_back(at::zeros_like(parameter));
-    squares.push_back(at::zeros_like(parameter));
+  std::vector<Tensor> state = tensors;
+  for (const Tensor& tensor : tensors) {
+    if (!tensor.requires_grad()) continue;
+    parameters.push_back(tensor);
+    state.push_back(means.emplace_back(at::zeros_like(tensor)));
+    state.push_back(squares.emplace_back(at::zeros_like(tensor)));
   }
 
-  std::vector<double> losses;
-  for (int64_t step = 0; step < options.steps; ++step) {
+  std::vector<double> losses = restore_state(options.checkpoint, state);
+  auto saved = std::chrono::steady_clock::now();
+  for (int64_t step = std::ssize(losses); step < options.steps; ++step) {
+    if (!options.checkpoint.empty() &&
+        std::chrono::steady_clock::now() - saved > kBetweenCheckpoints) {
+      save_state(options.checkpoint, state, losses);
+      saved = std::chrono::steady_clock::now();
+    }
     const Tensor value = loss(step);
     if (!std::isfinite(losses.emplace_back(value.item<double>()))) {
       throw std::runtime_error(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <vector>
 
@@ -16,6 +17,9 @@ struct TrainingOptions {
   double beta2 = 0.999;
   /// If positive, the rate rises over this many steps, and also falls along a half cosine to 0.
   int64_t warmup_steps = 0;
+  /// If not empty, training saves its state here every few seconds, and starts from what it finds
+  /// here. It then ends with the same bits, if `loss` depends only on the step and the tensors.
+  std::filesystem::path checkpoint{};
 };
 
 /// Settings under which a small network converges in a few thousand steps.
@@ -28,8 +32,8 @@ inline TrainingOptions annealed(int64_t steps, double learning_rate) {
 }
 
 /// Minimises `loss(step)` by Adam with clipped gradients, and returns the loss at each step. Throws
-/// if it stops being finite.
-std::vector<double> train(const std::vector<Tensor>& parameters,
+/// if it stops being finite. Those of the model's `tensors` that require gradients are trained.
+std::vector<double> train(const std::vector<Tensor>& tensors,
                           const std::function<Tensor(int64_t)>& loss,
                           const TrainingOptions& options, const Progress& progress);
 

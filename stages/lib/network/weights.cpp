@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
+#include <ranges>
 #include <stdexcept>
 
 namespace dgprobe {
@@ -63,12 +64,9 @@ void Weights::check_all_used() const {
   }
 }
 
-std::vector<Tensor> Weights::trainable() const {
-  std::vector<Tensor> trained;
-  for (const auto& [name, tensor] : tensors_) {
-    if (tensor.requires_grad()) trained.push_back(tensor);
-  }
-  return trained;
+std::vector<Tensor> Weights::all() const {
+  const auto values = std::views::values(tensors_);
+  return {values.begin(), values.end()};
 }
 
 }  // namespace dgprobe

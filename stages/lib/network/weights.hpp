@@ -40,8 +40,8 @@ class Weights {
   void check_all_used() const;
 
   [[nodiscard]] const NamedTensors& tensors() const { return tensors_; }
-  /// Those that were made fresh and require gradients.
-  [[nodiscard]] std::vector<Tensor> trainable() const;
+  /// The same, in the order of their names. Fresh ones require gradients, other than buffers.
+  [[nodiscard]] std::vector<Tensor> all() const;
   [[nodiscard]] at::Device device() const { return device_; }
 
  private:

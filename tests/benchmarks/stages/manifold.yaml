@@ -8,3 +8,4 @@ nodes:
   lhsd: {stage: lhsd, in: {model: model, points: x0}, grid: {spec: $specs, t: [4, 30]}}
   table: {stage: dimension_table, in: {points: x0, rows: lhsd}}
   shapes: {stage: train_shapes, with: {steps: 300}}
+  copy: {stage: command, in: {x: x0}, with: {run: cp -r $DG_IN/x $DG_OUT}}

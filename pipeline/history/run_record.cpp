@@ -1,0 +1,59 @@
+#include "pipeline/history/run_record.hpp"
+
+#include <algorithm>
+#include <fstream>
+
+namespace dgprobe::pipeline {
+namespace {
+
+template <class Record>
+std::optional<Record> parse(const std::string& line) try {
+  return Json::parse(line).get<Record>();
+} catch (const Json::exception&) {
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<NodeRecord> RunRecord::nodes() const {
+  std::vector<NodeRecord> all;
+  std::ifstream file(path);
+  std::string line;
+  for (std::getline(file, line); std::getline(file, line);) {
+    if (std::optional<NodeRecord> node = parse<NodeRecord>(line)) all.push_back(std::move(*node));
+  }
+  return all;
+}
+
+std::vector<RunRecord> runs_in(const fs::path& folder) {
+  std::vector<RunRecord> runs;
+  std::error_code gone;
+  for (const fs::path& path : fs::directory_iterator(folder, gone)) {
+    std::string line;
+    if (!is_digest(path.filename().native()) || !std::getline(std::ifstream(path), line)) continue;
+    if (const std::optional<RunHeader> header = parse<RunHeader>(line))
+      runs.push_back({.path = path, .used = fs::last_write_time(path, gone), .header = *header});
+  }
+  std::ranges::sort(runs, std::greater(), &RunRecord::used);
+  return runs;
+}
+
+std::vector<fs::path> run_folders(const Store& store) {
+  std::vector<fs::path> folders;
+  std::error_code absent;
+  for (const fs::directory_entry& entry : fs::directory_iterator(store.root() / "runs", absent)) {
+    if (is_digest(entry.path().filename().native()) && entry.is_directory() && !entry.is_symlink())
+      folders.push_back(entry);
+  }
+  return folders;
+}
+
+std::vector<RunRecord> all_runs(const Store& store) {
+  std::vector<RunRecord> runs;
+  for (const fs::path& folder : run_folders(store))
+    std::ranges::move(runs_in(folder), std::back_inserter(runs));
+  std::ranges::sort(runs, std::greater(), &RunRecord::used);
+  return runs;
+}
+
+}  // namespace dgprobe::pipeline
