@@ -40,8 +40,11 @@ Outcome for_each_guidance(const Findings& model, const std::string& what, double
 template <class Test>
 Outcome for_each_class(const Findings& model, const std::string& what, const Test& test) {
   const Selection unguided = model.all.without("guidance");
-  return for_all(what, unguided.classes(),
-                 [&](const std::string& name) { Outcome outcome = test(unguided.in_class(name)); outcome.evidence.insert(0, name + " "); return outcome; });
+  return for_all(what, unguided.classes(), [&](const std::string& name) {
+    Outcome outcome = test(unguided.in_class(name));
+    outcome.evidence.insert(0, name + " ");
+    return outcome;
+  });
 }
 
 Outcome count_is_predicted(const Selection& rows) {
@@ -256,9 +259,7 @@ std::map<std::string, Rule> claim_rules() {
       {"morse_sphere",
        {synthetic,
         "At t = 4, the counts are resolved, the sphere's is at least 2, and the others are 1.",
-        [](Model model) {
-          return for_each_class(model, "basins of", morse_count);
-        }}},
+        [](Model model) { return for_each_class(model, "basins of", morse_count); }}},
       {"tweedie_topology",
        {synthetic,
         "The projected torus and trefoil each keep a component and a loop above the paper's band.",

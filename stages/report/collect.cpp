@@ -17,12 +17,14 @@ void run(Context& context) {
   std::map<std::string, size_t> places;
   for (const auto& point : points) places.emplace(point.label, places.size());
   std::vector<ReportRow> rows = read_rows(context);
-  std::ranges::stable_sort(rows, {}, [&](const ReportRow& row) { return places.emplace(row.point, places.size()).first->second; });
-  Findings{.name = context.text("name"),
-           .settings = settings,
-           .dimension = static_cast<double>(
-               c10::multiply_integers(points.front().open().shape("x"))),
-           .all = {rows}}
+  std::ranges::stable_sort(rows, {}, [&](const ReportRow& row) {
+    return places.emplace(row.point, places.size()).first->second;
+  });
+  Findings{
+      .name = context.text("name"),
+      .settings = settings,
+      .dimension = static_cast<double>(c10::multiply_integers(points.front().open().shape("x"))),
+      .all = {rows}}
       .write(context.output());
 }
 

@@ -77,7 +77,8 @@ std::string plot_of(const Series& series, const std::string& source) {
   }
   return plots +
          fmt::format(
-             "{0} using 1:2 with points pt {1} ps 0.8 lc rgb 'white', \\\n  {0} using 1:2:($3 > 0 ? {1} : {2}) with points pt variable ps 0.8 lw 1.3 lc rgb '#{3:06x}'",
+             "{0} using 1:2 with points pt {1} ps 0.8 lc rgb 'white', \\\n  {0} using 1:2:($3 > 0 "
+             "? {1} : {2}) with points pt variable ps 0.8 lw 1.3 lc rgb '#{3:06x}'",
              source, marker_of(series), marker_of(series) - 1, colour_of(series));
 }
 
@@ -136,8 +137,8 @@ std::string axis_commands(char name, const Axis& axis, std::vector<double> value
     high += margin;
     ticks = fmt::format("{:g}", tick_step(high - low));
   }
-  return fmt::format(
-      "{1}set logscale {0}; set {0}range [{2:.8g}:{3:.8g}]; set {0}tics {4}\n", name, log ? "" : "un", low, high, ticks);
+  return fmt::format("{1}set logscale {0}; set {0}range [{2:.8g}:{3:.8g}]; set {0}tics {4}\n", name,
+                     log ? "" : "un", low, high, ticks);
 }
 
 class Script {
@@ -197,15 +198,19 @@ unset output
     const size_t row = index / figure_.columns;
     const double y = height_ - top_ - (kPanelHeight * static_cast<double>(row));
     body_ += fmt::format(
-        "set lmargin at screen {:.4f}; set rmargin at screen {:.4f}; set tmargin at screen {:.4f}; set bmargin at screen {:.4f}\n",
+        "set lmargin at screen {:.4f}; set rmargin at screen {:.4f}; set tmargin at screen {:.4f}; "
+        "set bmargin at screen {:.4f}\n",
         (x + left) / width_, (x + cell - right) / width_, (y - 32) / height_,
         (y - kPanelHeight + bottom) / height_);
     // Each terminal would put an axis's own label somewhere else, and some off the page.
     const Panel& panel = figure_.panels[index];
     if (panel.x.label.empty()) return;
-    body_ += fmt::format("set label {} at screen {:.4f},{:.4f} center; set label {} at screen {:.4f},{:.4f} center rotate by 90\n",
-                         literal(panel.x.label), (x + ((left + cell - right) / 2)) / width_, (y - kPanelHeight + 15) / height_,
-                         literal(panel.y.label), (x + 13) / width_, (y - 16 - ((kPanelHeight - bottom) / 2)) / height_);
+    body_ += fmt::format(
+        "set label {} at screen {:.4f},{:.4f} center; set label {} at screen {:.4f},{:.4f} center "
+        "rotate by 90\n",
+        literal(panel.x.label), (x + ((left + cell - right) / 2)) / width_,
+        (y - kPanelHeight + 15) / height_, literal(panel.y.label), (x + 13) / width_,
+        (y - 16 - ((kPanelHeight - bottom) / 2)) / height_);
   }
 
   void draw(size_t index) {
@@ -226,13 +231,15 @@ unset output
     if (plots.empty() || panel.image.defined() || panel.series.front().mark == Mark::cloud) {
       place(index, 20, 20, 12);
       body_ +=
-          "unset border; unset tics; unset logscale; set size ratio -1; set autoscale fix\nset xrange [*:*]; set yrange [*:*]\n";
+          "unset border; unset tics; unset logscale; set size ratio -1; set autoscale fix\nset "
+          "xrange [*:*]; set yrange [*:*]\n";
       if (!panel.image.defined()) body_ += "set xrange [-1.05:1.05]; set yrange [-1.05:1.05]\n";
       if (plots.empty()) body_ += "set label 'no values' at 0,0 center\n";
     } else {
       place(index, 76, 18, 52);
       body_ +=
-          "set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3\n" +
+          "set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 "
+          "textcolor rgb 'black'; set xtics offset 0,0.3\n" +
           axis_commands('x', panel.x, values[0], false) +
           axis_commands('y', panel.y, values[1], panel.series.front().mark == Mark::bars);
     }
@@ -263,7 +270,8 @@ unset output
   void draw_legend() {
     body_ += fmt::format(
         "\nunset title; unset label; unset border; unset tics; unset logscale; set size noratio\n"
-        "set lmargin at screen 0; set rmargin at screen 1; set tmargin at screen 1; set bmargin at screen 0\nset key reverse Left samplen 2\nplot [0:1] [0:1] 2 notitle");
+        "set lmargin at screen 0; set rmargin at screen 1; set tmargin at screen 1; set bmargin at "
+        "screen 0\nset key reverse Left samplen 2\nplot [0:1] [0:1] 2 notitle");
     const double columns = std::min(legend_columns(), static_cast<double>(legend_.size()));
     for (size_t i = 0; i < legend_.size(); ++i) {
       const auto position = static_cast<double>(i);
