@@ -6,7 +6,7 @@ find_package(yaml-cpp CONFIG REQUIRED)
 find_path(HIGHFIVE_INCLUDE_DIR highfive/highfive.hpp REQUIRED)
 
 # The side that a worker links. It alone needs HDF5.
-set(worker_sources run/build_id.cpp run/task_runner.cpp run/worker.cpp stage/command.cpp
+set(worker_sources worker/build_id.cpp worker/task_runner.cpp worker/worker.cpp stage/command.cpp
                    stage/context.cpp stage/stage.cpp store/artifact.cpp)
 set(fetch_sources hub/download.cpp hub/http.cpp hub/main.cpp)
 set(driver_sources cli/main.cpp cli/options.cpp)

@@ -5,7 +5,7 @@ execute_process(COMMAND ${GNUPLOT} --version OUTPUT_VARIABLE gnuplot_version OUT
 set(libexec ${PROJECT_BINARY_DIR}/libexec/dgprobe)
 
 # Stages register themselves, so they are linked as objects: a library would drop them.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp common/*.cpp probe/*.cpp report/*.cpp sources/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp common/*.cpp paper/*.cpp probe/*.cpp report/*.cpp sources/*.cpp)
 add_library(stages OBJECT ${sources})
 target_link_libraries(stages PUBLIC geometry pipeline_worker yaml-cpp::yaml-cpp OpenSSL::Crypto)
 target_compile_definitions(stages PRIVATE DGPROBE_GNUPLOT="${GNUPLOT}")

@@ -1,6 +1,6 @@
 // The program that runs the stages. Each of them registers itself.
 
-#include "pipeline/run/worker.hpp"
+#include "pipeline/worker/worker.hpp"
 
 #include "stages/lib/device.hpp"
 #include "stages/lib/diffusion/passes.hpp"

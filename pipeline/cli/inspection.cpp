@@ -9,7 +9,7 @@
 #include "pipeline/core/error.hpp"
 #include "pipeline/core/suggest.hpp"
 #include "pipeline/core/units.hpp"
-#include "pipeline/history/reasons.hpp"
+#include "pipeline/run/reasons.hpp"
 
 namespace dgprobe::pipeline {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/history/run_record.hpp"
 #include "pipeline/run/session.hpp"
+#include "pipeline/store/run_record.hpp"
 
 namespace dgprobe::pipeline {
 

@@ -12,8 +12,8 @@
 #include "pipeline/core/interrupt.hpp"
 #include "pipeline/core/text.hpp"
 #include "pipeline/core/units.hpp"
-#include "pipeline/history/reasons.hpp"
-#include "pipeline/history/verify.hpp"
+#include "pipeline/run/reasons.hpp"
+#include "pipeline/run/verify.hpp"
 
 namespace dgprobe::pipeline {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "pipeline/cli/probe.hpp"
-#include "pipeline/history/gc.hpp"
+#include "pipeline/store/gc.hpp"
 
 namespace dgprobe::pipeline {
 

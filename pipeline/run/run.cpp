@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "pipeline/history/recorder.hpp"
 #include "pipeline/run/publish.hpp"
+#include "pipeline/run/recorder.hpp"
 #include "pipeline/run/resources.hpp"
 #include "pipeline/run/scheduler.hpp"
 

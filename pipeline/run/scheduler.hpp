@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "pipeline/history/recorder.hpp"
 #include "pipeline/run/preflight.hpp"
+#include "pipeline/run/recorder.hpp"
 #include "pipeline/run/result.hpp"
 
 namespace dgprobe::pipeline {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "pipeline/run/protocol.hpp"
+#include "pipeline/worker/protocol.hpp"
 
 namespace dgprobe::pipeline {
 

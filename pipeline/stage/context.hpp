@@ -40,7 +40,7 @@ struct Products {
 /// A stage's whole view of the pipeline: its parameters, its inputs, and somewhere to write.
 class Context {
  public:
-  /// `task` is the scheduler's request; see pipeline/run/protocol.hpp.
+  /// `task` is the scheduler's request; see pipeline/worker/protocol.hpp.
   Context(const Json& task, fs::path scratch, fs::path checkpoint,
           std::function<void(double)> on_progress);
 

@@ -21,7 +21,7 @@ inline pipeline::Needs model_needs(const Network::Traits& traits, int64_t weight
   constexpr int64_t kVectorsHeld = 1536;
   return {.threads = std::max<int64_t>(1, activations / kActivationsPerThread),
           .most_threads = activations / kFewestPerThread,
-          // The weights are laid out once for each direction, and some also stay as they were.
+          // oneDNN lays its weights out once for each direction, and they also stay as they were.
           .memory = pipeline::Needs().memory + (3 * weight_bytes) + (kVectorsHeld * 4 * dimension),
           .memory_per_item = traits.bytes_per_point,
           .batch = traits.batch,

@@ -28,7 +28,11 @@ nodes:
         cat $DG_IN/x/s > $DG_OUT/f
         (sleep $DG_pause; true)
         echo $DG_k >> $DG_OUT/f
-  all: {stage: command, in: {p: part}, with: {run: 'cat $DG_IN/p/*/f | sort > $DG_OUT/all'}, publish: top}
+  all:
+    stage: command
+    in: {p: part}
+    with: {run: cat $DG_IN/p/*/f | sort > $DG_OUT/all}
+    publish: top
 """
 
 

@@ -44,7 +44,8 @@ def test_a_probe_by_name_equals_one_by_folder_and_records_the_commit(hub, dgprob
 
 def test_the_cache_is_shared_with_the_python_client_both_ways(hub, dgprobe, tmp_path, monkeypatch):
     def python_download(**environment):
-        code = "import sys, huggingface_hub as h\nfor f in sys.argv[1:]: h.hf_hub_download('org/model', f)"
+        code = "import sys, huggingface_hub as h\n"
+        code += "for f in sys.argv[1:]: h.hf_hub_download('org/model', f)"
         files = [name for name in FILES if "/" in name]
         subprocess.run(
             [sys.executable, "-c", code, *files], env=os.environ | environment, check=True

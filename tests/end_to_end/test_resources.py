@@ -15,7 +15,11 @@ FLOWS = f"""
 nodes:
   model: {{stage: untrained_unet, with: {{config: '{ROOT}/data/architectures/cifar10.json'}}}}
   x0: {{stage: sample, in: {{model: model}}, with: {{steps: 1}}}}
-  basins: {{stage: basins, in: {{model: model, points: x0}}, with: {{t: 30, steps: 1}}, publish: true}}
+  basins:
+    stage: basins
+    in: {{model: model, points: x0}}
+    with: {{t: 30, steps: 1}}
+    publish: true
 """
 
 

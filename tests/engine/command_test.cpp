@@ -3,8 +3,8 @@
 #include <random>
 
 #include "pipeline/core/text.hpp"
-#include "pipeline/history/gc.hpp"
-#include "pipeline/history/reasons.hpp"
+#include "pipeline/run/reasons.hpp"
+#include "pipeline/store/gc.hpp"
 #include "tests/engine/workspace.hpp"
 
 namespace dgprobe::pipeline {

@@ -1,6 +1,6 @@
 // A worker whose stages do arithmetic, so that the engine can be tested without any numerics.
 
-#include "pipeline/run/worker.hpp"
+#include "pipeline/worker/worker.hpp"
 
 #include <unistd.h>
 

@@ -9,23 +9,24 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 
 ROOT = Path(__file__).parents[3]
+Result = TypeVar("Result")
 
 
 @dataclass
 class Finished:
     seconds: float
-    # The sum of the peaks of the process and its children.
+    # The most that the process and its children held at once.
     gibibytes: float
     stdout: str
 
 
 def run_process(command: Sequence[Any]) -> Finished:
-    peaks: dict[str, int] = {}
+    peak = 0
     with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
         start = time.perf_counter()
         process = subprocess.Popen([str(word) for word in command], stdout=stdout, stderr=stderr)
@@ -34,24 +35,26 @@ def run_process(command: Sequence[Any]) -> Finished:
                 process.wait(0.05)
                 break
             except subprocess.TimeoutExpired:
-                note_peaks(str(process.pid), peaks)
+                peak = max(peak, *kibibytes_held(str(process.pid)))
         seconds = time.perf_counter() - start
         stdout.seek(0)
         stderr.seek(0)
         if process.returncode != 0:
             raise SystemExit(stderr.read())
-        return Finished(seconds, sum(peaks.values()) / 2**20, stdout.read())
+        return Finished(seconds, peak / 2**20, stdout.read())
 
 
-def note_peaks(pid: str, peaks: dict[str, int]) -> None:
+def kibibytes_held(pid: str) -> tuple[int, int]:
+    """By all of them now, and the peak of any one, which a sample may have missed."""
     try:
         status = Path(f"/proc/{pid}/status").read_text()
         children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-        peaks[pid] = max(peaks.get(pid, 0), int(status.split("VmHWM:")[1].split()[0]))
+        now, peak = (int(status.split(field)[1].split()[0]) for field in ("VmRSS:", "VmHWM:"))
     except (OSError, IndexError):  # it has just ended
-        return
-    for child in children:
-        note_peaks(child, peaks)
+        return 0, 0
+    for child_now, child_peak in map(kibibytes_held, children):
+        now, peak = now + child_now, max(peak, child_peak)
+    return now, peak
 
 
 def dgprobe(folder: Path, cores: int, *arguments: Any, **params: Any) -> Finished:
@@ -73,7 +76,7 @@ def read_report(path: Path) -> dict[tuple[str, int | None], torch.Tensor]:
     return {key: torch.tensor(column, dtype=torch.double) for key, column in values.items()}
 
 
-def timed[Result](work: Callable[[], Result]) -> tuple[float, Result]:
+def timed(work: Callable[[], Result]) -> tuple[float, Result]:
     start = time.perf_counter()
     result = work()
     return time.perf_counter() - start, result

@@ -2,7 +2,6 @@
 
 import copy
 
-
 import torch
 from diffusers import UNet2DModel
 from torch import Tensor

@@ -111,7 +111,7 @@ def compare_table2(options: Namespace, scratch: Path) -> None:
 
     training = read_clouds("train_clouds", params["train_clouds"])
     test = read_clouds("x0", params["test_clouds"])
-    # Training amplifies rounding, so the peer's first steps are compared, and it probes our weights.
+    # Training amplifies rounding, so only its first steps are compared, and both probe our weights.
     trained = LuoHu(out / "model/model.h5", torch.float)
 
     def train(style: str, epochs: int) -> list[float]:

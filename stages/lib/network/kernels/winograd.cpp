@@ -30,11 +30,11 @@ const std::optional<Kernels>& single_precision() {
   return chosen;
 }
 
-enum Buffer : std::uint8_t { kU, kV, kM };
+enum Buffer : std::uint8_t { kU, kV, kM, kTransposed };
 
 /// This thread's, with room for 36 planes and for what the kernels prefetch beyond them.
 float* scratch(Buffer which, int64_t stride) {
-  thread_local std::array<Tensor, 3> buffers;
+  thread_local std::array<Tensor, 4> buffers;
   Tensor& buffer = buffers.at(which);
   if (!buffer.defined() || buffer.numel() < (kPlanes + 1) * stride) {
     buffer.reset();
@@ -52,17 +52,24 @@ Tensor in_panels(const Tensor& weight, int64_t panel) {
       .contiguous();
 }
 
+/// A convolution's weights in panels, and the way that they are used.
+struct Filter {
+  const Tensor& panels;
+  bool transposed;
+};
+
 /// Some of the tiles of one call. Of the two operands, the smaller is transformed whole and the
 /// other piece by piece.
 class Convolution {
  public:
-  Convolution(const Kernels& kernels, const Tensor& x, const Tensor& weights, const Target& target,
+  Convolution(const Kernels& kernels, const Tensor& x, Filter filter, const Target& target,
               Tiles tiles)
       : kernels_(kernels),
         x_(x.const_data_ptr<float>()),
         shape_{.height = x.size(1), .width = x.size(2), .channels = x.size(3)},
-        weights_(weights.const_data_ptr<float>()),
-        panels_(weights.size(0)),
+        weights_(filter.panels.const_data_ptr<float>()),
+        transposed_(filter.transposed),
+        panels_(divided_up(target.shape.channels, kernels.panel)),
         first_(tiles.first),
         tiles_(tiles.count),
         block_(kBlockGroups * kernels_.rows),
@@ -106,8 +113,12 @@ class Convolution {
   }
 
   void transform_weights(int64_t panel, float* u) const {
-    kernels_.transform_weights(weights_ + (panel * shape_.channels * 9 * kernels_.panel),
-                               shape_.channels, u);
+    const int64_t size = shape_.channels * 9 * kernels_.panel;
+    float* turned = transposed_ ? scratch(kTransposed, divided_up(size, kPlanes)) : nullptr;
+    if (transposed_)
+      kernels_.transpose_weights(weights_, target_.shape.channels, shape_.channels, panel, turned);
+    kernels_.transform_weights(transposed_ ? turned : weights_ + (panel * size), shape_.channels,
+                               u);
   }
 
   void multiply(const float* v, int64_t stride, const float* u, Tiles tiles, int64_t panel) const {
@@ -119,6 +130,7 @@ class Convolution {
   const float* x_;
   Images shape_;
   const float* weights_;
+  bool transposed_;
   int64_t panels_;
   int64_t first_;
   int64_t tiles_;
@@ -127,7 +139,7 @@ class Convolution {
   Target target_;
 };
 
-Tensor convolve(const Tensor& x, const Tensor& weights, int64_t channels, const Tensor& bias,
+Tensor convolve(const Tensor& x, Filter filter, int64_t channels, const Tensor& bias,
                 const Tensor& residual) {
   Tensor y = at::empty({x.size(0), x.size(1), x.size(2), channels});
   const Target target{.shape = {.height = x.size(1), .width = x.size(2), .channels = channels},
@@ -143,43 +155,37 @@ Tensor convolve(const Tensor& x, const Tensor& weights, int64_t channels, const 
   const int64_t parts = tiles >= threads * kBlockGroups * chosen.rows ? threads : 1;
   in_parallel(parts, [&](int64_t part) {
     const int64_t first = tiles * part / parts;
-    Convolution(chosen, input, weights, target,
+    Convolution(chosen, input, filter, target,
                 {.first = first, .count = (tiles * (part + 1) / parts) - first})
         .run();
   });
   return y;
 }
 
-/// Each direction's weights are laid out when first used, and then the original is let go.
+/// The weights are laid out when first used, and then the original is let go.
 class WinogradConvolver final : public Convolver {
  public:
   WinogradConvolver(Tensor weight, int64_t panel)
       : outputs_(weight.size(0)), panel_(panel), original_(std::move(weight)) {}
 
   Tensor apply(const Tensor& x, const Tensor& bias, const Tensor& residual) override {
-    return convolve(x, forward(), outputs_, bias, residual);
+    return convolve(x, {.panels = panels(), .transposed = false}, outputs_, bias, residual);
   }
 
-  /// The transpose is a convolution too, with the window turned over and the channels swapped.
   Tensor apply_transposed(const Tensor& u) override {
-    if (!transposed_.defined()) {
-      const Tensor weight = forward().permute({1, 0, 4, 2, 3}).flatten(1, 2).narrow(1, 0, outputs_);
-      transposed_ = in_panels(weight.flip({2, 3}), panel_);
-    }
-    return convolve(u, transposed_, forward().size(1), {}, {});
+    return convolve(u, {.panels = panels(), .transposed = true}, panels().size(1), {}, {});
   }
 
  private:
-  const Tensor& forward() {
-    if (!forward_.defined()) forward_ = in_panels(std::exchange(original_, {}), panel_);
-    return forward_;
+  const Tensor& panels() {
+    if (!panels_.defined()) panels_ = in_panels(std::exchange(original_, {}), panel_);
+    return panels_;
   }
 
   int64_t outputs_;
   int64_t panel_;
   Tensor original_;
-  Tensor forward_;
-  Tensor transposed_;
+  Tensor panels_;
 };
 
 }  // namespace

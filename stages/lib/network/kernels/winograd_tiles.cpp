@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstring>
+#include <utility>
 
 namespace dgprobe::winograd {
 namespace {
@@ -131,6 +132,48 @@ void transform_weights(const float* weights, int64_t inputs, float* u) {
   }
 }
 
+/// a₀ b₀ a₁ b₁ …, from lane `kFirst` on.
+template <size_t kFirst, size_t... kLane>
+Vector interleaved(Vector a, Vector b, std::index_sequence<kLane...> /*lanes*/) {
+  return __builtin_shufflevector(a, b, (kFirst + (kLane / 2) + (kLane % 2 * kLanes))...);
+}
+
+/// Each perfect shuffle of the rows moves one bit from the row's number to the lane's.
+Vectors<kLanes> transposed_block(Vectors<kLanes> rows) {
+#pragma GCC unroll 4
+  for (int64_t bit = 1; bit < kLanes; bit *= 2) {
+    const Vectors<kLanes> before = rows;
+    for (int64_t i = 0; i < kLanes / 2; ++i) {
+      rows[2 * i] =
+          interleaved<0>(before[i], before[i + (kLanes / 2)], std::make_index_sequence<kLanes>());
+      rows[(2 * i) + 1] = interleaved<kLanes / 2>(before[i], before[i + (kLanes / 2)],
+                                                  std::make_index_sequence<kLanes>());
+    }
+  }
+  return rows;
+}
+
+void transpose_weights(const float* weights, int64_t inputs, int64_t outputs, int64_t panel,
+                       float* transposed) {
+  constexpr int64_t kFilter = 9 * kPanel;
+  for (int64_t k = 0; k < outputs; k += kLanes) {
+    for (int64_t lane = 0; lane < kPanel; lane += kLanes) {
+      const int64_t c = (panel * kPanel) + lane;
+      const float* from = weights + (((k / kPanel * inputs) + c) * kFilter) + (k % kPanel);
+      for (int64_t tap = 0; tap < 9; ++tap) {
+        Vectors<kLanes> block{};
+        for (int64_t i = 0; i < kLanes && c < inputs; ++i) {
+          block[i] = load(from + (i * kFilter) + (tap * kPanel));
+          __builtin_prefetch(from + ((inputs + i) * kFilter) + (tap * kPanel), 0, 2);
+        }
+        block = transposed_block(block);
+        for (int64_t i = 0; i < kLanes; ++i)
+          store(transposed + ((k + i) * kFilter) + ((8 - tap) * kPanel) + lane, block[i]);
+      }
+    }
+  }
+}
+
 template <bool kInside>
 void transform_patch(const float* x, Images shape, const Corner& corner, float* v, int64_t stride) {
   for (int64_t c = 0; c < shape.channels; c += kLanes, v += kRows * kWords) {
@@ -243,6 +286,7 @@ Kernels kernels<kIsa>() {
   return {.panel = kPanel,
           .rows = kRows,
           .transform_weights = transform_weights,
+          .transpose_weights = transpose_weights,
           .transform_input = transform_input,
           .multiply = multiply};
 }

@@ -47,6 +47,10 @@ struct Kernels {
   int64_t rows;
   /// A panel's weights [inputs, 3, 3, panel] to U.
   void (*transform_weights)(const float* weights, int64_t inputs, float* u);
+  /// One panel of the transposed convolution, from all the panels of `weights`. That is a
+  /// convolution too, with the window turned over and the channels swapped.
+  void (*transpose_weights)(const float* weights, int64_t inputs, int64_t outputs, int64_t panel,
+                            float* transposed);
   /// Writes V for some tiles, with planes that are `stride` apart.
   void (*transform_input)(const float* x, Images shape, Tiles tiles, float* v, int64_t stride);
   /// Writes the tiles' output channels from `channel` on. `m` is scratch for 36 planes.

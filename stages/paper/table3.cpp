@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "stages/report/comparison.hpp"
-#include "stages/report/findings.hpp"
+#include "stages/paper/comparison.hpp"
+#include "stages/paper/findings.hpp"
 
 namespace dgprobe {
 namespace {

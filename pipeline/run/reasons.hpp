@@ -1,8 +1,8 @@
 // Why a node runs: how it differs from the nearest node of an earlier run.
 #pragma once
 
-#include "pipeline/history/run_record.hpp"
 #include "pipeline/run/run.hpp"
+#include "pipeline/store/run_record.hpp"
 
 namespace dgprobe::pipeline {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "stages/report/comparison.hpp"
-#include "stages/report/table2_cells.hpp"
+#include "stages/paper/comparison.hpp"
+#include "stages/paper/table2_cells.hpp"
 
 namespace dgprobe {
 namespace {

@@ -1,11 +1,11 @@
-#include "pipeline/history/recorder.hpp"
+#include "pipeline/run/recorder.hpp"
 
 #include <fmt/ranges.h>
 
 #include "pipeline/core/process.hpp"
 #include "pipeline/core/text.hpp"
 #include "pipeline/core/units.hpp"
-#include "pipeline/history/reasons.hpp"
+#include "pipeline/run/reasons.hpp"
 
 namespace dgprobe::pipeline {
 namespace {

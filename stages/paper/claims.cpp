@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "stages/report/claim_rules.hpp"
-#include "stages/report/comparison.hpp"
+#include "stages/paper/claim_rules.hpp"
+#include "stages/paper/comparison.hpp"
 #include "stages/report/html.hpp"
 
 namespace dgprobe {

@@ -1,4 +1,4 @@
-#include "pipeline/history/reasons.hpp"
+#include "pipeline/run/reasons.hpp"
 
 #include <fmt/ranges.h>
 

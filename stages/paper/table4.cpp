@@ -1,6 +1,6 @@
 // The paper's Table 4: the result that each output rests on, and here also the stage behind it.
 
-#include "stages/report/comparison.hpp"
+#include "stages/paper/comparison.hpp"
 
 namespace dgprobe {
 namespace {

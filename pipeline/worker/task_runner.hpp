@@ -1,7 +1,7 @@
 // The worker's side of one task. protocol.hpp has the messages.
 #pragma once
 
-#include "pipeline/run/worker.hpp"
+#include "pipeline/worker/worker.hpp"
 
 namespace dgprobe::pipeline {
 

@@ -1,4 +1,4 @@
-#include "pipeline/run/protocol.hpp"
+#include "pipeline/worker/protocol.hpp"
 
 #include <sys/socket.h>
 

@@ -1,12 +1,12 @@
-#include "pipeline/history/verify.hpp"
+#include "pipeline/run/verify.hpp"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "pipeline/core/suggest.hpp"
-#include "pipeline/history/run_record.hpp"
 #include "pipeline/run/executor.hpp"
+#include "pipeline/store/run_record.hpp"
 
 namespace dgprobe::pipeline {
 namespace {

@@ -1,4 +1,4 @@
-#include "stages/report/comparison.hpp"
+#include "stages/paper/comparison.hpp"
 
 #include <yaml-cpp/yaml.h>
 

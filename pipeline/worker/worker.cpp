@@ -1,4 +1,4 @@
-#include "pipeline/run/worker.hpp"
+#include "pipeline/worker/worker.hpp"
 
 #include <fcntl.h>
 #include <fmt/ranges.h>
@@ -9,12 +9,12 @@
 #include <thread>
 
 #include "pipeline/core/memory.hpp"
-#include "pipeline/run/build_id.hpp"
-#include "pipeline/run/protocol.hpp"
-#include "pipeline/run/task_runner.hpp"
 #include "pipeline/stage/manifest.hpp"
 #include "pipeline/stage/source_tree.hpp"
 #include "pipeline/stage/stage.hpp"
+#include "pipeline/worker/build_id.hpp"
+#include "pipeline/worker/protocol.hpp"
+#include "pipeline/worker/task_runner.hpp"
 
 namespace dgprobe::pipeline {
 namespace {

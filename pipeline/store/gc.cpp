@@ -1,10 +1,10 @@
-#include "pipeline/history/gc.hpp"
+#include "pipeline/store/gc.hpp"
 
 #include <algorithm>
 #include <fstream>
 #include <unordered_map>
 
-#include "pipeline/history/run_record.hpp"
+#include "pipeline/store/run_record.hpp"
 
 namespace dgprobe::pipeline {
 namespace {

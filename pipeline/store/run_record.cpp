@@ -1,4 +1,4 @@
-#include "pipeline/history/run_record.hpp"
+#include "pipeline/store/run_record.hpp"
 
 #include <algorithm>
 #include <fstream>

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "stages/report/comparison.hpp"
-#include "stages/report/findings.hpp"
-#include "stages/report/table2_cells.hpp"
+#include "stages/paper/comparison.hpp"
+#include "stages/paper/findings.hpp"
+#include "stages/paper/table2_cells.hpp"
 
 namespace dgprobe {
 namespace {

@@ -1,4 +1,4 @@
-#include "pipeline/run/build_id.hpp"
+#include "pipeline/worker/build_id.hpp"
 
 #include <link.h>
 

@@ -1,4 +1,4 @@
-#include "stages/report/findings.hpp"
+#include "stages/paper/findings.hpp"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "stages/report/comparison.hpp"
+#include "stages/paper/comparison.hpp"
 
 namespace dgprobe {
 namespace {

@@ -1,4 +1,4 @@
-#include "stages/report/claim_rules.hpp"
+#include "stages/paper/claim_rules.hpp"
 
 #include <fmt/ranges.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "pipeline/history/run_record.hpp"
 #include "pipeline/run/run.hpp"
+#include "pipeline/store/run_record.hpp"
 
 namespace dgprobe::pipeline {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "stages/report/findings.hpp"
+#include "stages/paper/findings.hpp"
 
 namespace dgprobe {
 namespace {

@@ -1,4 +1,4 @@
-#include "pipeline/run/task_runner.hpp"
+#include "pipeline/worker/task_runner.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -9,10 +9,10 @@
 
 #include "pipeline/core/memory.hpp"
 #include "pipeline/core/units.hpp"
-#include "pipeline/run/build_id.hpp"
 #include "pipeline/stage/stage.hpp"
 #include "pipeline/store/file_digests.hpp"
 #include "pipeline/store/store.hpp"
+#include "pipeline/worker/build_id.hpp"
 
 namespace dgprobe::pipeline {
 namespace {

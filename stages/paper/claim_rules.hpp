@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "stages/report/findings.hpp"
+#include "stages/paper/findings.hpp"
 
 namespace dgprobe {
 
