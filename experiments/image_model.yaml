@@ -34,7 +34,8 @@ nodes:
     in: {points: x0, rows: [*rows, pass_cost]}
     with:
       name: $model
-      settings: [DDIM steps, $sampling_steps, power steps, $power_steps, probes, $probes,
+      settings: [images, $samples, ρ at t =, $t_low,
+                 DDIM steps, $sampling_steps, power steps, $power_steps, probes, $probes,
                  Stanczuk K, $stanczuk_samples, PCA K, $pca_samples, noised points, $noise_samples,
                  flow starts, $flow_starts, flow steps, $flow_steps, batch, $batch_size]
   table:
@@ -48,6 +49,8 @@ nodes:
     with:
       model: $model
       report.print: nothing
+      samples: $samples
+      t_low: $t_low
       sampling_steps: $sampling_steps
       batch_size: $batch_size
       flow_starts: $flow_starts
@@ -67,7 +70,8 @@ nodes:
              calibrated/picard, calibrated/alpha, calibrated/kappa_max]
     with:
       name: $model
-      settings: [DDIM steps, $sampling_steps, Lanczos steps up to, $lanczos_cap,
+      settings: [images, $samples, ρ at t =, $t_low,
+                 DDIM steps, $sampling_steps, Lanczos steps up to, $lanczos_cap,
                  samples from, $fewest_samples, samples up to, $most_samples,
                  PCA K, $calibrated_pca_samples, passes for a spectrum up to, $spectral_budget]
   calibrated_table:

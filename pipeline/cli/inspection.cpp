@@ -10,6 +10,7 @@
 #include "pipeline/core/suggest.hpp"
 #include "pipeline/core/units.hpp"
 #include "pipeline/run/reasons.hpp"
+#include "pipeline/store/key.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -72,9 +73,14 @@ class Lineage {
     std::string text = indent + role + node.name;
     if (!shown_.insert(node.name).second) return text + " (as above)\n";
     text += fmt::format(": {} {}\n", node.stage, settings_of(node));
-    const Json made =
-        node.keys.empty() ? Json() : store_.find_provenance(node.keys.front()).value_or(Json());
-    if (made.is_object()) text += indented(origin_lines(node, made), indent + "    ");
+    if (!node.keys.empty()) {
+      if (const auto made = store_.find_provenance(node.keys.front()); made && made->is_object())
+        text += indented(origin_lines(node, *made), indent + "    ");
+      const auto logged = std::ranges::find_if(
+          node.keys, [&](const Digest& key) { return fs::exists(store_.log(key)); });
+      if (logged != node.keys.end())
+        text += fmt::format("{}    log {}\n", indent, store_.log(*logged).string());
+    }
     for (const auto& [input, sources] : node.sources) {
       for (size_t i = 0; i < std::min(sources.size(), kMostSources); ++i) {
         if (nodes_.contains(sources[i]))
@@ -87,8 +93,9 @@ class Lineage {
   }
 
  private:
-  [[nodiscard]] std::vector<std::string> origin_lines(const NodeRecord& node,
-                                                      const Json& made) const {
+  [[nodiscard]] std::vector<std::string> origin_lines(const NodeRecord& node, Json made) const {
+    change_paths(made,
+                 [&](const fs::path& path) { return (store_.root() / path).lexically_normal(); });
     const std::string git = made.value("git", "");
     std::vector<std::string> lines{fmt::format("computed {}, code {:.12}{}",
                                                made.value("finished", ""), node.code,
@@ -100,8 +107,7 @@ class Lineage {
         lines.push_back(fmt::format("file {} ({:.12})", file.value("path", file.value("name", "")),
                                     file.value("digest", "")));
     }
-    if (fs::exists(store_.log(node.keys.front())))
-      lines.push_back("log " + store_.log(node.keys.front()).string());
+
     return lines;
   }
 
@@ -143,6 +149,16 @@ std::string result_changes(const NodeRecord& before, const NodeRecord& after, Se
                               : text;
 }
 
+std::string contents(const std::vector<StoredObject>& objects, Session& session) {
+  std::string text;
+  for (const StoredObject& object : objects | std::views::take(kMostObjects))
+    text += fmt::format("\n{} ({})\n", object.name, object.path.string()) +
+            indented(lines_of(object, session), "  ");
+  if (objects.size() > kMostObjects)
+    text += fmt::format("\n… and {} more\n", objects.size() - kMostObjects);
+  return text;
+}
+
 }  // namespace
 
 std::string explanation(const std::vector<NodeRecord>& nodes, bool json) {
@@ -161,7 +177,8 @@ std::string explanation(const std::vector<NodeRecord>& nodes, bool json) {
 RunRecord find_run(const Store& store, const std::string& name) {
   const std::vector<RunRecord> runs = all_runs(store);
   if (runs.empty())
-    throw InputError(fmt::format("the store {} has no runs", store.root().string()));
+    throw InputError(
+        fmt::format("the store {} has no run that came to its end", store.root().string()));
   if (name.empty()) return runs.front();
   const fs::path path = fs::proximate(fs::absolute(name), store.root());
   const auto found = std::ranges::find_if(runs, [&](const RunRecord& run) {
@@ -198,15 +215,10 @@ std::string show(const std::string& what, const std::string& run, Session& sessi
       if (node.name != what) std::erase_if(objects, std::not_fn(is_it));
       if (node.name != what && objects.empty()) continue;
 
-      std::string text =
-          fmt::format("{}, {} in the run {}\n", node.name, node.state, heading(record.header));
-      if (!node.error.empty()) text += node.error + '\n';
-      for (size_t i = 0; i < std::min(objects.size(), kMostObjects); ++i)
-        text += fmt::format("\n{} ({})\n", objects[i].name, objects[i].path.string()) +
-                indented(lines_of(objects[i], session), "  ");
-      if (objects.size() > kMostObjects)
-        text += fmt::format("\n… and {} more\n", objects.size() - kMostObjects);
-      return text + "\nLineage\n" + Lineage(nodes, session.store).of(node, "", "  ");
+      return fmt::format("{}, {} in the run {}\n{}{}\nLineage\n{}", node.name, node.state,
+                         heading(record.header), node.error.empty() ? "" : node.error + '\n',
+                         contents(objects, session),
+                         Lineage(nodes, session.store).of(node, "", "  "));
     }
   }
   if (digest != what)
@@ -225,7 +237,7 @@ std::string diff(const std::vector<std::string>& runs, Session& session) {
   const RunRecord first = runs.size() == 2 ? find_run(session.store, runs.front()) : *earlier;
 
   std::map<std::string, NodeRecord> before;
-  for (NodeRecord& node : first.nodes()) before[node.name] = node;
+  for (const NodeRecord& node : first.nodes()) before[node.name] = node;
   std::string text;
   size_t same = 0;
   for (const NodeRecord& node : second.nodes()) {

@@ -42,8 +42,12 @@ int run(const Arguments& arguments, Session& session) {
 }
 
 std::string explain(const Arguments& arguments, Session& session) {
-  if (arguments.run.experiment.empty() && arguments.probe.model.empty())
-    return explanation(find_run(session.store, "").nodes(), arguments.json);
+  if (arguments.run.experiment.empty() && arguments.probe.model.empty()) {
+    const RunRecord run = find_run(session.store, "");
+    fmt::println(stderr, "As of {}, when `dgprobe {}` last changed anything:", run.header.started,
+                 printable(run.header.command));
+    return explanation(run.nodes(), arguments.json);
+  }
   session.options.dry_run = true;
   return explanation(explained_nodes(run_graph(graph_of(arguments, session), session), session, ""),
                      arguments.json);

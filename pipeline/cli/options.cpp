@@ -7,6 +7,7 @@
 
 #include "pipeline/core/error.hpp"
 #include "pipeline/core/memory.hpp"
+#include "pipeline/core/suggest.hpp"
 #include "pipeline/core/units.hpp"
 
 namespace dgprobe::pipeline {
@@ -76,7 +77,11 @@ void add_run_options(CLI::App& command, Arguments& arguments) {
       .add_option("--memory", run.memory,
                   "The workers' budget; by default 80% of what the machine or container has")
       ->type_name("SIZE")
-      ->transform(in_units(parse_size, "8G"));
+      ->transform(in_units(
+          [](const std::string& text) {
+            return parse_size(text) >= kMebibyte ? parse_size(text) : std::nullopt;
+          },
+          "8G"));
   command
       .add_option_function<std::string>(
           "--precision",
@@ -194,6 +199,11 @@ std::optional<Arguments> parse_arguments(int argc, char** argv) {
     app.exit(request);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
+    if (app.get_subcommands().empty() && argc > 1 && argv[1][0] != '-') {
+      std::vector<std::string> names;
+      for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+      throw InputError(unknown_name("command", argv[1], names));
+    }
     throw InputError(fmt::format("{}; --help says more", error.what()));
   }
   const CLI::App& command = *app.get_subcommands().front();

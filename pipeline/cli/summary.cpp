@@ -52,7 +52,7 @@ void print_published(const RunReport& report, const RunOptions& options) {
   if (std::ranges::none_of(report.graph,
                            [](const Node& node) { return node.publish.has_value(); })) {
     fmt::println(stderr,
-                 "The results are only in the store, as none of these nodes has `publish`.");
+                 "Any results are only in the store, as none of these nodes has `publish`.");
   } else if (report.published.size() > kMostListed) {
     fmt::println(stderr, "{} files are in {}", report.published.size(), options.out.string());
   } else {

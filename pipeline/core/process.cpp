@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,7 +10,11 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
-#include <optional>
+#include <fstream>
+#include <memory>
+#include <thread>
+
+#include "pipeline/core/digest.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -18,12 +23,12 @@ struct Pipe {
   Pipe() {
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("cannot start a program");
-    reader.emplace(ends[0]);
-    writer.emplace(ends[1]);
+    reader = std::make_unique<Descriptor>(ends[0]);
+    writer = std::make_unique<Descriptor>(ends[1]);
   }
 
-  std::optional<Descriptor> reader;
-  std::optional<Descriptor> writer;
+  std::unique_ptr<Descriptor> reader;
+  std::unique_ptr<Descriptor> writer;
 };
 
 /// The words, and a null after them.
@@ -36,9 +41,10 @@ std::vector<char*> pointers(const std::vector<std::string>& words) {
 
 std::vector<std::string> whole_environment(const std::vector<std::string>& own) {
   std::vector<std::string> all = own;
-  for (char** variable = environ; *variable != nullptr; ++variable) {
+  for (char* const* variable = environ; *variable != nullptr; ++variable) {
     const std::string_view name(*variable, std::strcspn(*variable, "=") + 1);
-    if (std::ranges::none_of(own, [&](const std::string& ours) { return ours.starts_with(name); }))
+    if (!name.starts_with("DG_") &&
+        std::ranges::none_of(own, [&](const std::string& ours) { return ours.starts_with(name); }))
       all.emplace_back(*variable);
   }
   return all;
@@ -70,27 +76,61 @@ pid_t spawn(const Command& command, std::array<int, 3> streams, pid_t group) {
 }
 
 /// A shell that leads the group of our children. It waits for the end of a pipe that only this
-/// process writes to, and then kills the group.
+/// process writes to. Then it kills whatever has inherited our mark, as a program may have left the
+/// group, and the group.
+constexpr const char* kWatch = R"sh(trap '' HUP INT TERM; read -r _
+for p in $(grep -lzx "$0" /proc/[0-9]*/environ); do p=${p#/proc/}; kill -9 "${p%/*}"; done
+kill -9 0)sh";
+
 class Watchdog {
  public:
   pid_t group() {
     if (pid_ > 0 && waitpid(pid_, nullptr, WNOHANG) == 0) return pid_;
-    lifeline_.emplace();
+    lifeline_ = std::make_unique<Pipe>();
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     const Descriptor nowhere("/dev/null", O_WRONLY);
-    pid_ = spawn({.words = {"/bin/sh", "-c", "trap '' HUP INT TERM; read -r _; kill -9 0"}},
+    pid_ = spawn({.words = {"/bin/sh", "-c", kWatch, mark}},
                  {lifeline_->reader->get(), nowhere.get(), nowhere.get()}, 0);
     return pid_;
   }
 
+  /// Whether a program has left us an orphan in our session, after a moment for it to end.
+  [[nodiscard]] bool has_orphans() const {
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(1);
+    for (;; std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
+      bool found = false;
+      std::ifstream children("/proc/thread-self/children");
+      for (pid_t child = 0; children >> child;) {
+        // Our own workers stay in our group.
+        if (child != pid_ && getpgid(child) != getpgrp() && waitpid(child, nullptr, WNOHANG) == 0 &&
+            getsid(child) == getsid(0))
+          found = true;
+      }
+      if (!found) return false;
+      if (std::chrono::steady_clock::now() > deadline) return true;
+    }
+  }
+
+  /// Has it kill what is left, and waits for that.
+  void clear() {
+    lifeline_.reset();
+    while (waitpid(-pid_, nullptr, 0) > 0) {
+    }
+    pid_ = 0;
+  }
+
+  const std::string mark = "DGPROBE_OWNER_" + random_digest() + "=1";
+
  private:
-  std::optional<Pipe> lifeline_;
+  std::unique_ptr<Pipe> lifeline_;
   pid_t pid_ = 0;
 };
 
 }  // namespace
 
-Finished run_command(const Command& command) {
+Finished run_command(Command command) {
   static Watchdog watchdog;
+  command.environment.push_back(watchdog.mark);
   const Descriptor nothing("/dev/null", O_RDONLY);
   Pipe output;
   const int writer = output.writer->get();
@@ -102,6 +142,8 @@ Finished run_command(const Command& command) {
   output.writer.reset();
   Finished finished{.status = 0, .output = read_all(*output.reader, command.words[0])};
   waitpid(pid, &finished.status, 0);
+  finished.unfinished = watchdog.has_orphans();
+  if (finished.unfinished) watchdog.clear();
   return finished;
 }
 

@@ -14,7 +14,7 @@ struct Command {
   /// The program, which is looked for on PATH, and its arguments. No shell reads them.
   std::vector<std::string> words;
   fs::path folder{};
-  /// NAME=value. These replace this process's own.
+  /// NAME=value. These replace this process's own, and none that starts with DG_ is passed on.
   std::vector<std::string> environment{};
   Capture capture = Capture::output;
 };
@@ -22,11 +22,14 @@ struct Command {
 struct Finished {
   int status = 0;  ///< As wait(2) gives it, and so 0 for success.
   std::string output;
+  /// It left a process running in the background. One that made a session of its own, as a daemon
+  /// does, is not counted.
+  bool unfinished = false;
 };
 
 /// Runs it to its end, with no input. However this process dies, the program and all that it has
 /// started die too. Throws std::system_error if it cannot be started.
-Finished run_command(const Command& command);
+Finished run_command(Command command);
 
 /// "exited with status 3", or "died: Killed".
 std::string describe_status(int status);

@@ -89,10 +89,13 @@ class Past {
   explicit Past(const Session& session) {
     std::vector<RunRecord> runs = all_runs(session.store);
     const std::string name = experiment_name(session);
-    // Those of another experiment stand in if there are none, as for a file that was moved.
-    if (std::ranges::any_of(runs,
-                            [&](const RunRecord& run) { return run.header.experiment == name; }))
-      std::erase_if(runs, [&](const RunRecord& run) { return run.header.experiment != name; });
+    // A file of the same name stands in for one that has no runs, as it may have been moved.
+    const bool known = std::ranges::any_of(
+        runs, [&](const RunRecord& run) { return run.header.experiment == name; });
+    std::erase_if(runs, [&](const RunRecord& run) {
+      return known ? run.header.experiment != name
+                   : fs::path(run.header.experiment).filename() != fs::path(name).filename();
+    });
     for (const RunRecord& run : std::views::take(runs, kMostRunsConsulted)) {
       for (NodeRecord& node : run.nodes()) {
         if (node.keys.empty()) continue;

@@ -60,6 +60,8 @@ const std::string& Recorder::git_commit() {
 
 void Recorder::finish(const RunReport& report) {
   header_.fingerprint = fingerprint_of(report);
+  header_.nodes = report.graph.size();
+  header_.failed = report.count(State::failed) > 0;
   const std::vector<RunRecord> earlier = runs_in(folder_);
   const bool repeated = !earlier.empty() && report.count(State::ran) == 0 &&
                         earlier.front().header.fingerprint == header_.fingerprint &&

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "pipeline/core/error.hpp"
 #include "pipeline/core/process.hpp"
 #include "pipeline/hub/cache.hpp"
 
@@ -33,9 +34,10 @@ Json find_snapshot(const hub::Repository& repository, const hub::Wanted& wanted,
 std::string fetch_remote_files(Node& node, Session& session) {
   for (const Param& param : node.stage->params) {
     Json& value = node.params.at(param.name);
-    if (param.hub_files.empty() || !value.contains("hub")) continue;
-    const std::string name = value["hub"];
-    const hub::Repository repository = hub::Repository::parse(name).value();
+    const std::string name = param.hub_files.empty() ? "" : value.value("hub", "");
+    const std::optional<hub::Repository> parsed = hub::Repository::parse(name);
+    if (!parsed) continue;
+    const hub::Repository& repository = *parsed;
     if (!session.snapshots.contains(name))
       session.snapshots[name] = find_snapshot(repository, param.hub_files, session.options);
     const Json& found = session.snapshots[name];
@@ -53,8 +55,9 @@ std::string fetch_remote_files(Node& node, Session& session) {
     value = {{"path", snapshot.string()},
              {"files", Json::array()},
              {"origin", repository.name + "@" + to_plain(found["commit"])}};
-    const std::vector<std::string> files = hub::find_files(snapshot, param.hub_files).value();
-    for (const std::string& file : files)
+    const auto files = hub::find_files(snapshot, param.hub_files);
+    if (!files) throw InputError(snapshot.string() + " lost files while they were being read");
+    for (const std::string& file : *files)
       value["files"].push_back({{"name", file}, {"path", (snapshot / file).string()}});
   }
   return "";

@@ -6,6 +6,7 @@
 
 #include "pipeline/core/suggest.hpp"
 #include "pipeline/run/executor.hpp"
+#include "pipeline/store/key.hpp"
 #include "pipeline/store/run_record.hpp"
 
 namespace dgprobe::pipeline {
@@ -16,8 +17,10 @@ std::optional<Json> task_behind(const Digest& key, Session& session) {
   Json task = session.store.find_provenance(key).value_or(Json());
   const Declaration* stage =
       task.is_object() ? find_named(session.manifest.stages, task.value("stage", "")) : nullptr;
-  if (stage == nullptr || task.at("code") != stage->code || !fs::exists(task.value("folder", "/")))
-    return std::nullopt;
+  if (stage == nullptr || task.at("code") != stage->code) return std::nullopt;
+  change_paths(
+      task, [&](const fs::path& path) { return (session.store.root() / path).lexically_normal(); });
+  if (!fs::exists(task.value("folder", "/"))) return std::nullopt;
   const auto is_whole = [&](const Json& file) {
     return session.digests.matches(to_plain(file.at("path")), file.at("digest"));
   };
@@ -26,8 +29,7 @@ std::optional<Json> task_behind(const Digest& key, Session& session) {
         !std::ranges::all_of(task["params"].at(param.name).at("files"), is_whole))
       return std::nullopt;
   }
-  for (Json& items : task["inputs"]) {
-    for (Json& item : items) item["path"] = session.store.root() / to_plain(item["path"]);
+  for (const Json& items : task["inputs"]) {
     if (!std::ranges::all_of(items, is_whole)) return std::nullopt;
   }
   task.update({{"build", session.manifest.build},
@@ -50,6 +52,16 @@ std::string difference(const Json& reply, const Output& recorded) {
   return fresh.files == recorded.files ? "" : "gives further files";
 }
 
+std::map<Digest, std::string> node_names(const Store& store) {
+  std::map<Digest, std::string> names;
+  for (const RunRecord& run : all_runs(store)) {
+    for (const NodeRecord& node : run.nodes()) {
+      for (const Digest& key : node.keys) names.emplace(key, node.name);
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 Verification rehash(const Store& store) {
@@ -68,17 +80,17 @@ Verification rehash(const Store& store) {
         [](const StoredFile& object) { return digest_of_file(object.path) == object.digest; });
   check("records",
         [&](const StoredFile& record) { return store.find_record(record.digest).has_value(); });
+  for (const fs::path& path : damaged_runs(store)) {
+    fs::remove(path);
+    result.faults.push_back(
+        path.string() +
+        " was damaged, and is deleted; run its experiment again before `dgprobe gc`");
+  }
   return result;
 }
 
 Verification recompute(Session& session) {
-  std::map<Digest, std::string> names;
-  for (const RunRecord& run : all_runs(session.store)) {
-    for (const NodeRecord& node : run.nodes()) {
-      for (const Digest& key : node.keys) names.emplace(key, node.name);
-    }
-  }
-
+  const std::map<Digest, std::string> names = node_names(session.store);
   session.store.create();
   Verification result;
   struct Check {
@@ -113,7 +125,7 @@ Verification recompute(Session& session) {
                          .memory = std::min(recorded.usage.peak_memory, session.options.memory)};
     while (!executor->has_room(grant)) settle_one();
     running[++id] = {.name = names.contains(key)
-                                 ? names[key]
+                                 ? names.at(key)
                                  : fmt::format("{} {}", to_plain(task->at("stage")), key),
                      .recorded = recorded,
                      .grant = grant};

@@ -159,6 +159,11 @@ void Experiment::set(const std::string& name, Value value) {
   value.name = name.substr(dot + 1);
   const Value* grid = node->second.find("grid");
   const bool is_axis = grid != nullptr && grid->find(value.name) != nullptr;
+  // A command takes any name, so a mistyped one would be taken too.
+  const Value& with = node->second.at("with");
+  if (with.find("run") != nullptr && !is_axis && value.name != "files" &&
+      with.find(value.name) == nullptr && !params.contains(value.name))
+    value.fail(unknown_name("parameter", value.name, names_of(with.children)));
   Value& target = node->second[is_axis ? "grid" : "with"][value.name];
   target = std::move(value);
 }

@@ -192,6 +192,23 @@ class Builder {
   size_t edges_ = 0;
 };
 
+std::vector<bool> targeted(const Graph& graph, const std::vector<std::string>& targets) {
+  std::vector<bool> needed(graph.size());
+  for (size_t i = 0; i < graph.size(); ++i) needed[i] = targets.empty() && graph[i].wanted;
+  for (const std::string& target : targets) {
+    bool found = false;
+    for (size_t i = 0; i < graph.size(); ++i) {
+      const bool in_part = graph[i].entry.starts_with(target + "/");
+      if (graph[i].name == target || graph[i].entry == target || in_part) needed[i] = found = true;
+    }
+    if (found) continue;
+    std::set<std::string> valid;
+    for (const Node& node : graph) valid.insert(target.ends_with(']') ? node.name : node.entry);
+    Location::of_option("--only").fail(unknown_name("node", target, {valid.begin(), valid.end()}));
+  }
+  return needed;
+}
+
 }  // namespace
 
 Graph build_graph(Experiment experiment, const Manifest& manifest) {
@@ -207,19 +224,7 @@ Graph build_graph(Experiment experiment, const Manifest& manifest) {
 }
 
 Graph subgraph(Graph graph, const std::vector<std::string>& targets) {
-  std::vector<bool> needed(graph.size());
-  for (size_t i = 0; i < graph.size(); ++i) needed[i] = targets.empty() && graph[i].wanted;
-  for (const std::string& target : targets) {
-    bool found = false;
-    for (size_t i = 0; i < graph.size(); ++i) {
-      const bool in_part = graph[i].entry.starts_with(target + "/");
-      if (graph[i].name == target || graph[i].entry == target || in_part) needed[i] = found = true;
-    }
-    if (found) continue;
-    std::set<std::string> valid;
-    for (const Node& node : graph) valid.insert(target.ends_with(']') ? node.name : node.entry);
-    Location::of_option("--only").fail(unknown_name("node", target, {valid.begin(), valid.end()}));
-  }
+  std::vector<bool> needed = targeted(graph, targets);
   for (size_t i = graph.size(); i-- > 0;) {
     if (!needed[i]) continue;
     for (const size_t input : std::views::values(graph[i].inputs) | std::views::join) {

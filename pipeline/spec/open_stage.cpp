@@ -6,9 +6,13 @@
 #include <cctype>
 
 #include "pipeline/core/suggest.hpp"
+#include "pipeline/spec/paths.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
+
+constexpr size_t kMostScripts = 200;
+constexpr uintmax_t kLargestScript = 256 << 10;
 
 bool is_word_letter(unsigned char c) { return std::isalnum(c) != 0 || c == '_'; }
 
@@ -44,8 +48,17 @@ Declaration closed_for(Declaration stage, const Value& node) {
   return stage;
 }
 
-void pass_named_params(Value& node, const std::map<std::string, Value>& params) {
-  const std::string line = node.at("with").at("run").text;
+void pass_named_params(Value& node, const Declaration& stage,
+                       const std::map<std::string, Value>& params) {
+  if (params.empty()) return;
+  std::string line = node.at("with").at("run").text;
+  const Json files =
+      resolve_paths(*find_named(stage.params, "files"), node.at("with").at("files")).at("files");
+  for (const Json& file : files) {
+    const fs::path path = to_plain(file.at("path"));
+    if (files.size() <= kMostScripts && fs::file_size(path) <= kLargestScript)
+      line += '\n' + read_file(path);
+  }
   for (size_t at = line.find("DG_"); at != std::string::npos; at = line.find("DG_", at + 1)) {
     const auto first = line.begin() + static_cast<std::ptrdiff_t>(at) + 3;
     const std::string name(first, std::find_if_not(first, line.end(), is_word_letter));

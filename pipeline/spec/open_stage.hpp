@@ -11,7 +11,9 @@ namespace dgprobe::pipeline {
 /// For a node of an open stage: the declaration with the inputs and parameters that the node gives.
 Declaration closed_for(Declaration stage, const Value& node);
 
-/// Writes into such a node each of the experiment's parameters that its `run` names as DG_name.
-void pass_named_params(Value& node, const std::map<std::string, Value>& params);
+/// Writes into such a node each of the experiment's parameters that its `run` or one of its scripts
+/// names as DG_name. Passing them all would rerun it whenever any of them changed.
+void pass_named_params(Value& node, const Declaration& stage,
+                       const std::map<std::string, Value>& params);
 
 }  // namespace dgprobe::pipeline

@@ -1,5 +1,7 @@
 #include "pipeline/spec/parts.hpp"
 
+#include <fmt/format.h>
+
 #include <ranges>
 
 #include "pipeline/core/suggest.hpp"
@@ -25,9 +27,10 @@ void add_prefix(Value& names, const std::string& prefix) {
 /// Writes into the node the parameters that its stage takes from the experiment by name.
 void inherit(Value& node, const Experiment& experiment, const Manifest& manifest,
              std::set<std::string>& used) {
+  if (const Value* line = node.find("run")) line->name_where.fail("'run' belongs under 'with'");
   node.check_members("field", {"stage", "in", "with", "grid", "publish", "resources"});
   if (stage_of(node, manifest).open) {
-    pass_named_params(node, experiment.params);
+    pass_named_params(node, stage_of(node, manifest), experiment.params);
     for (const Value& value : node.at("with").children) used.insert(value.name);
   }
   for (const Param& param : stage_of(node, manifest).params) {
@@ -50,8 +53,8 @@ void refuse_misspelt_params(const Experiment& experiment, const std::set<std::st
     if (used.contains(name) || valid.empty()) continue;
     const std::string meant = nearest(name, valid);
     if (edit_distance(name, meant) <= std::min<size_t>(2, meant.size() / 2)) {
-      value.name_where.fail("no node uses the parameter '" + name + "'; did you mean '" + meant +
-                            "'?");
+      value.name_where.fail(
+          fmt::format("no node uses the parameter '{}'; did you mean '{}'?", name, meant));
     }
   }
 }

@@ -33,6 +33,11 @@ bool has_extension(const fs::path& path, const std::vector<std::string>& extensi
   return extensions.empty() || std::ranges::find(extensions, extension) != extensions.end();
 }
 
+bool is_passed_over(const std::string& name, const Param& param) {
+  if (!param.by_path) return name.starts_with('.');
+  return name == ".git" || name == ".dgprobe" || name == "__pycache__";
+}
+
 std::vector<fs::path> files_in(const fs::path& folder, const Param& param, const Value& value) {
   std::vector<fs::path> files;
   size_t seen = 0;
@@ -43,7 +48,7 @@ std::vector<fs::path> files_in(const fs::path& folder, const Param& param, const
     if (++seen > kMostFiles) {
       value.fail(fmt::format("'{}' holds more than {} files", value.text, kMostFiles));
     }
-    const bool hidden = entry->path().filename().string().starts_with('.');
+    const bool hidden = is_passed_over(entry->path().filename(), param);
     if (hidden || (param.type == Type::folder && entry.depth() >= kFolderDepth)) {
       entry.disable_recursion_pending();
     }
@@ -51,7 +56,7 @@ std::vector<fs::path> files_in(const fs::path& folder, const Param& param, const
       files.push_back(entry->path());
     }
   }
-  if (files.empty()) {
+  if (files.empty() && !param.by_path) {
     value.fail(
         fmt::format("'{}' holds no {} files", value.text, fmt::join(param.extensions, " or ")));
   }
@@ -95,17 +100,22 @@ Json describe(const fs::path& root, const std::vector<fs::path>& files,
 
 Json resolve_files(const Param& param, const Value& value) {
   std::vector<fs::path> files;
+  std::vector<std::string> as_given;
   std::set<fs::path> seen;
   for (const Value* item : value.flattened()) {
     const fs::path path = existing_path(param, *item);
     for (const fs::path& file :
          fs::is_directory(path) ? files_in(path, param, *item) : std::vector{path}) {
-      if (seen.insert(file.lexically_normal()).second) files.push_back(file);
+      if (!seen.insert(file.lexically_normal()).second) continue;
+      files.push_back(file);
+      as_given.push_back(
+          (file == path ? fs::path(item->text) : item->text / file.lexically_relative(path))
+              .lexically_normal());
     }
   }
   if (files.empty() && param.fallback.is_null())
     value.fail(fmt::format("'{}' names no files", param.name));
-  return describe({}, files, distinct_names(files), value);
+  return describe({}, files, param.by_path ? as_given : distinct_names(files), value);
 }
 
 }  // namespace

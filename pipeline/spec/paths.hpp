@@ -9,7 +9,8 @@ namespace dgprobe::pipeline {
 ///
 /// Names go into the key, and paths do not. A single file has no name. In a `folder`, names are
 /// relative to it. Among `files` they are base names, with as many parent folders as it takes to
-/// tell them apart. Hidden files in a folder are passed over.
+/// tell them apart. Hidden files in a folder are passed over. See `Param::by_path` for the
+/// exception.
 ///
 /// A model's name on the Hub is left as {"hub": name}, for when it is known to be needed.
 Json resolve_paths(const Param& param, const Value& value);

@@ -74,6 +74,8 @@ const char* invisible_cause(const std::string& text) {
   if (text.find("\n\t") != std::string::npos) return "; indent with spaces, not tabs";
   if (text.find("\u00a0") != std::string::npos)
     return "; it holds a no-break space, as pasted text can";
+  if (text.find("run: ") != std::string::npos && text.find("${") != std::string::npos)
+    return "; quote a shell line that has braces, or write it after `run: |`";
   const bool only_returns =
       text.find('\r') != std::string::npos && text.find('\n') == std::string::npos;
   return only_returns ? "; save it with LF or CRLF line endings" : "";

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "pipeline/core/digest.hpp"
 #include "pipeline/core/process.hpp"
 #include "pipeline/stage/stage.hpp"
 
@@ -48,9 +49,21 @@ void gather_outputs(Context& context, const fs::path& folder) {
   }
 }
 
+/// A list is JSON, in which whatever reads as a number is one.
+std::string variable_text(Json value) {
+  if (!value.is_array()) return to_plain(value);
+  for (Json& element : value) {
+    const Json number = Json::parse(to_plain(element), nullptr, /*allow_exceptions=*/false);
+    if (number.is_number()) element = number;
+  }
+  return to_line(value);
+}
+
 void run(Context& context) {
-  const fs::path in = context.scratch() / "in";
-  const fs::path out = context.scratch() / "out";
+  // Not where a process that has outlived an earlier attempt would write.
+  const std::string attempt = random_digest().substr(0, 8);
+  const fs::path in = context.scratch() / ("in-" + attempt);
+  const fs::path out = context.scratch() / ("out-" + attempt);
   lay_out_inputs(context, in);
   fs::create_directory(out);
   Command command{.words = {"/bin/sh", "-ec", context.text("run")},
@@ -60,10 +73,15 @@ void run(Context& context) {
                   .capture = Capture::nothing};
   for (const auto& [name, value] : context.params().items()) {
     if (name != "run" && name != "files")
-      command.environment.push_back("DG_" + name + "=" + to_plain(value));
+      command.environment.push_back("DG_" + name + "=" + variable_text(value));
   }
-  const int status = run_command(command).status;
-  if (status != 0) throw std::runtime_error("the command " + describe_status(status));
+  const Finished finished = run_command(command);
+  if (finished.status != 0)
+    throw std::runtime_error("the command " + describe_status(finished.status));
+  if (finished.unfinished)
+    throw std::runtime_error(
+        "the command left a process running, so its output may not be whole; `wait` for it, or "
+        "kill it");
   gather_outputs(context, out);
 }
 
@@ -79,7 +97,8 @@ const Stage stage(
                    {.name = "files",
                     .type = Type::files,
                     .fallback = no_files(),
-                    .doc = "What it reads besides its inputs, such as its script."}},
+                    .doc = "What it reads besides its inputs, such as its script.",
+                    .by_path = true}},
         .output = "files",
         .writes = "whatever it leaves in `$DG_OUT`.",
         .cost = {.passes = 1000},

@@ -27,6 +27,9 @@ struct Param {
   std::string below{};
   /// The files of a folder that count, by their lower-case extension.
   std::vector<std::string> extensions{};
+  /// The stage opens these files by itself, so their paths count as they were given, and so do
+  /// hidden files.
+  bool by_path = false;
   /// If not empty, a folder may be named as a model on the Hugging Face Hub. Of each of these lists
   /// of paths, the first that it has is downloaded.
   std::vector<std::vector<std::string>> hub_files{};

@@ -95,8 +95,10 @@ class Collector {
       for (Digest key; keys >> key;) note(key, Time::min(), true);
     }
     const std::vector<RunRecord> runs = runs_in(folder);
+    const auto whole =
+        std::ranges::find(runs, false, [](const RunRecord& run) { return run.header.failed; });
     for (const RunRecord& run : runs) {
-      const bool latest = &run == &runs.front();
+      const bool latest = &run == &runs.front() || (whole != runs.end() && &run == &*whole);
       for (const Digest& key : run.header.fact_keys) note(key, run.used, latest);
       for (const NodeRecord& node : run.nodes()) {
         for (const Digest& key : node.keys) note(key, run.used, latest);
@@ -134,6 +136,9 @@ class Collector {
 
 GcSummary collect_garbage(const Store& store, const GcOptions& options) {
   const Lock contents = store.lock_contents(Access::exclusive);
+  if (!damaged_runs(store).empty())
+    throw std::runtime_error(
+        "the record of a run is damaged, so what it needs is not known; see `dgprobe verify`");
   return Collector(store, options).run();
 }
 

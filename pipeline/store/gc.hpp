@@ -22,7 +22,8 @@ struct GcSummary {
   std::vector<fs::path> files;
 };
 
-/// It keeps what live runs and the latest run of each experiment need, and deletes only files that
+/// It keeps what live runs and the latest run of each experiment need, with its latest that did not
+/// fail, and deletes only files that
 /// are named as the store names its own.
 GcSummary collect_garbage(const Store& store, const GcOptions& options);
 

@@ -27,4 +27,20 @@ Json keyed_fields(const Declaration& stage, const Json& task) {
   return fields;
 }
 
+void change_paths(Json& task, const std::function<fs::path(const fs::path&)>& change) {
+  const auto replace = [&](Json& holder, const char* field) {
+    if (holder.contains(field) && !to_plain(holder[field]).empty())
+      holder[field] = change(to_plain(holder[field]));
+  };
+  replace(task, "folder");
+  for (Json& value : task["params"]) {
+    if (!value.contains("files")) continue;
+    replace(value, "path");
+    for (Json& file : value["files"]) replace(file, "path");
+  }
+  for (Json& items : task["inputs"]) {
+    for (Json& item : items) replace(item, "path");
+  }
+}
+
 }  // namespace dgprobe::pipeline

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "pipeline/core/digest.hpp"
 #include "pipeline/stage/declaration.hpp"
 
@@ -9,6 +11,9 @@ namespace dgprobe::pipeline {
 /// parameters and the inputs. Files and inputs are there by content, so paths are left out, and so
 /// is the number of threads.
 Json keyed_fields(const Declaration& stage, const Json& task);
+
+/// Replaces each path in a task: its folder, its files and its inputs.
+void change_paths(Json& task, const std::function<fs::path(const fs::path&)>& change);
 
 inline Digest key_of(const Declaration& stage, const Json& task) {
   return digest_of(to_line(keyed_fields(stage, task)));

@@ -13,6 +13,15 @@ std::optional<Record> parse(const std::string& line) try {
   return std::nullopt;
 }
 
+std::optional<RunRecord> read_run(const fs::path& path) {
+  std::string line;
+  std::getline(std::ifstream(path), line);
+  const std::optional<RunHeader> header = parse<RunHeader>(line);
+  if (!header) return std::nullopt;
+  std::error_code gone;
+  return RunRecord{.path = path, .used = fs::last_write_time(path, gone), .header = *header};
+}
+
 }  // namespace
 
 std::vector<NodeRecord> RunRecord::nodes() const {
@@ -29,10 +38,8 @@ std::vector<RunRecord> runs_in(const fs::path& folder) {
   std::vector<RunRecord> runs;
   std::error_code gone;
   for (const fs::path& path : fs::directory_iterator(folder, gone)) {
-    std::string line;
-    if (!is_digest(path.filename().native()) || !std::getline(std::ifstream(path), line)) continue;
-    if (const std::optional<RunHeader> header = parse<RunHeader>(line))
-      runs.push_back({.path = path, .used = fs::last_write_time(path, gone), .header = *header});
+    if (auto run = is_digest(path.filename().native()) ? read_run(path) : std::nullopt)
+      runs.push_back(std::move(*run));
   }
   std::ranges::sort(runs, std::greater(), &RunRecord::used);
   return runs;
@@ -46,6 +53,18 @@ std::vector<fs::path> run_folders(const Store& store) {
       folders.push_back(entry);
   }
   return folders;
+}
+
+std::vector<fs::path> damaged_runs(const Store& store) {
+  std::vector<fs::path> damaged;
+  for (const fs::path& folder : run_folders(store)) {
+    for (const fs::path& path : fs::directory_iterator(folder)) {
+      if (!is_digest(path.filename().native())) continue;
+      const std::optional<RunRecord> run = read_run(path);
+      if (!run || run->nodes().size() != run->header.nodes) damaged.push_back(path);
+    }
+  }
+  return damaged;
 }
 
 std::vector<RunRecord> all_runs(const Store& store) {

@@ -21,9 +21,11 @@ struct RunHeader {
   /// Of the nodes' names, keys and outputs. A run like the one before is not recorded again.
   Digest fingerprint;
   std::vector<Digest> fact_keys;
+  size_t nodes = 0;
+  bool failed = false;
 
   NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(RunHeader, id, experiment, command, started, out, git,
-                                              fingerprint, fact_keys)
+                                              fingerprint, fact_keys, nodes, failed)
 };
 
 struct NodeRecord {
@@ -61,6 +63,9 @@ struct RunRecord {
 /// The runs in one folder of runs/, or in all, the latest first.
 std::vector<RunRecord> runs_in(const fs::path& folder);
 std::vector<RunRecord> all_runs(const Store& store);
+
+/// The files of runs that have lost their header or a node.
+std::vector<fs::path> damaged_runs(const Store& store);
 
 /// The folders of runs/. Each holds the runs of one experiment with one choice of `--only`.
 std::vector<fs::path> run_folders(const Store& store);

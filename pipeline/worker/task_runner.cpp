@@ -11,6 +11,7 @@
 #include "pipeline/core/units.hpp"
 #include "pipeline/stage/stage.hpp"
 #include "pipeline/store/file_digests.hpp"
+#include "pipeline/store/key.hpp"
 #include "pipeline/store/store.hpp"
 #include "pipeline/worker/build_id.hpp"
 
@@ -101,11 +102,10 @@ class Log {
 Json provenance_of(const Json& task, const Runtime& runtime) {
   Json provenance = task;
   for (const char* field : {"build", "key", "store"}) provenance.erase(field);
-  for (Json& items : provenance["inputs"]) {
-    for (Json& item : items)
-      item["path"] =
-          fs::path(to_plain(item["path"])).lexically_relative(to_plain(task.at("store")));
-  }
+  const fs::path root = to_plain(task.at("store"));
+  change_paths(provenance, [&](const fs::path& path) {
+    return path.lexically_normal().lexically_relative(root.lexically_normal());
+  });
   static const Json versions = runtime.versions();
   provenance.update({{"finished", timestamp()}, {"versions", versions}});
   return provenance;

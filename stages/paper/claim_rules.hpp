@@ -17,6 +17,8 @@ struct Outcome {
 enum class Subject : std::uint8_t { synthetic, cifar10, celebahq, both_images };
 
 struct Rule {
+  Rule(Subject about, std::string in_words, std::function<Outcome(const Findings&)> judge)
+      : subject(about), words(std::move(in_words)), test(std::move(judge)) {}
   Subject subject;
   std::string words;
   std::function<Outcome(const Findings&)> test;

@@ -3,6 +3,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "stages/report/html.hpp"
 
@@ -98,8 +99,12 @@ void Comparison::add(const std::string& column, const Selection& rows) {
 
 void Comparison::write(Context& context, const TableText& text, bool transposed) const {
   TableText keyed = text;
-  keyed.caption += std::string(published_.empty() ? "" : " The published values are in brackets.") +
-                   " ≥ and ≤ mark bounds, and ? what is unresolved.";
+  keyed.caption +=
+      std::string(std::ranges::all_of(details_ | std::views::drop(1),
+                                      [](const auto& row) { return row.back().empty(); })
+                      ? ""
+                      : " The published values are in brackets.") +
+      " ≥ and ≤ mark bounds, and ? what is unresolved.";
   const TextTable shown = transposed ? transpose(shown_) : shown_;
   write_table(context, keyed, exact_, shown);
   pipeline::write_file(context.output_file(text.name + "_details.csv"), to_csv(details_));

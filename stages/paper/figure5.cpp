@@ -15,6 +15,11 @@ Panel flipd_panel(const Context& context, const std::string& label) {
     spread.rows.push_back({t, quantile(values, 0.1), quantile(values, 0.9)});
     middle.rows.push_back({t, median(values), 0});
   }
+  if (middle.rows.size() == 1)
+    middle = {.label = middle.label,
+              .mark = Mark::points,
+              .style = -1,
+              .rows = {{middle.rows[0][0], middle.rows[0][1], 1}}};
   return {.title = "FLIPD of the projection",
           .x = {.label = "timestep t"},
           .y = {.label = "dimension of a point", .includes = {1, 3}},

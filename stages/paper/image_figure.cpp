@@ -44,8 +44,8 @@ void run(Context& context) {
       context,
       {.name = context.text("name"),
        .title = context.text("title") + " The probe of " + context.text("model") + ".",
-       .caption = "One generated image, by the paper's recipe. A hollow marker is a bound, or a "
-                  "value that its method cannot resolve.",
+       .caption = "The first generated image, and medians if there are more, by the paper's "
+                  "recipe. A hollow marker is a bound, or a value that its method cannot resolve.",
        .columns = 4,
        .panels = {{.title = "Generated image x_0", .image = x},
                   {.title = "Its Tweedie projection",

@@ -14,14 +14,15 @@ void run(Context& context) {
       "Diffusion Models in One Inverse Step” (GALOP workshop at KDD 2026), computed again by "
       "dgprobe. The paper gives no seeds and leaves several counts open, so equal digits are not "
       "to be expected. A model that could not be downloaded has an empty column and no figure.");
-  for (const auto& [prefix, heading] : {std::pair{"claims", "Verdicts"},
-                                        {"table", "Tables"},
-                                        {"figure", "Figures"},
-                                        {"ablation", "Ablations"},
-                                        {"", "Others"}}) {
+  for (const auto& [start, heading] : {std::pair{"claims", "Verdicts"},
+                                       {"table", "Tables"},
+                                       {"figure", "Figures"},
+                                       {"ablation", "Ablations"},
+                                       {"", "Others"}}) {
     std::string section;
     std::erase_if(exhibits, [&](const pipeline::InputItem& exhibit) {
-      if (!exhibit.label.starts_with(prefix)) return false;
+      // NOLINTNEXTLINE(modernize-type-traits): it takes the binding for a trait
+      if (!exhibit.label.starts_with(start)) return false;
       section += exhibit.open().read<std::string>("html").front();
       return true;
     });

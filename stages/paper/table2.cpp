@@ -36,7 +36,9 @@ void run(Context& context) {
             return class_of(item.label) == name;
           }))
         throw InputError(
-            fmt::format("Table 2 needs one '{}' for each cloud, at its timestep", column));
+            fmt::format("Table 2 needs one '{}' for each cloud; `plateau_grid` must hold t = {}, "
+                        "and `basin_grid` t = {}",
+                        column, context.integer("plateau_t"), context.integer("t")));
       table.add(column, cell);
     }
   }
@@ -44,7 +46,9 @@ void run(Context& context) {
               {.name = context.text("name"),
                .title = calibrated ? "The five shapes, by the calibrated recipe."
                                    : "Table 2. The five shapes.",
-               .caption = "Medians over each class's clouds, with dimensions for each 3-D point."});
+               .caption = fmt::format("Medians over each class's clouds, at t = {} and for the "
+                                      "plateau t = {}, with dimensions for each 3-D point.",
+                                      context.integer("t"), context.integer("plateau_t"))});
 }
 
 const Stage stage(

@@ -45,7 +45,9 @@ void run(Context& context) {
   if (models.empty()) throw InputError("'models' names no node");
 
   Comparison table(context, "table3", "model");
-  std::string caption = "One generated image of each model. A dash was not run.";
+  std::string caption =
+      "Each model at the images that it generated, with medians if there are several. A dash was "
+      "not run.";
   for (const Findings& model : models) {
     add_model(table, model, calibrated);
     caption += fmt::format(" {}: {}.", model.name, model.settings);

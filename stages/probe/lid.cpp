@@ -82,7 +82,7 @@ const Stage stage(
             "`raw/tangent_basis`, with its `raw/tangent_values`, `raw/tangent_residuals` and "
             "`raw/tangent_t`. For each level there are `raw/t`, `raw/sigma`, `raw/gap_ratio`, "
             "`raw/above_gap` and `raw/on_data`, and a group like those of `lid_count`.",
-        .quantities = {"lid", "lid_count"},
+        .quantities = {"lid"},
         .cost = {.passes = 4000},
     },
     run);

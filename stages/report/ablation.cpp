@@ -12,8 +12,8 @@ void run(Context& context) {
   const std::vector<std::string> quantities = context.param("quantities");
   Figure figure{
       .name = context.text("name"),
-      .title = context.text("title"),
-      .caption = fmt::format("Medians over the points. The model is {}.", context.text("model")),
+      .title = fmt::format("{} The model is {}.", context.text("title"), context.text("model")),
+      .caption = "With several points, these are medians.",
       .columns = std::clamp<size_t>(quantities.size(), 1, 3)};
   TextTable table{{axis, "quantity", "median", "status"}};
   for (const std::string& quantity : quantities) {
@@ -25,9 +25,8 @@ void run(Context& context) {
       table.push_back(
           {exact_text(x), quantity, exact_text(median.value), std::string(name_of(median.status))});
     }
-    figure.panels.push_back({.title = spaced(quantity),
-                             .x = {.label = spaced(axis), .log = true},
-                             .y = {.label = "value", .log = true},
+    figure.panels.push_back({.x = {.label = spaced(axis), .log = true},
+                             .y = {.label = spaced(quantity), .log = true},
                              .series = {rows.curve(axis, "", 0)}});
   }
   pipeline::write_file(context.output_file(figure.name + ".csv"), to_csv(table));

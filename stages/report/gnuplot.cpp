@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
 #include "pipeline/core/text.hpp"
 #include "stages/report/html.hpp"
@@ -17,6 +18,7 @@ constexpr double kPanelHeight = 255;
 constexpr double kLeastWidth = 660;
 constexpr double kLegendRow = 22;
 constexpr double kLegendEntry = 190;
+constexpr double kLetterWidth = 7.5;
 
 /// Okabe and Ito's colours, which stay apart under each kind of colour blindness.
 constexpr std::array<uint32_t, 6> kColours{0x0072B2, 0xD55E00, 0x009E73,
@@ -84,7 +86,7 @@ std::string plot_of(const Series& series, const std::string& source) {
 
 std::string tick_text(double value) {
   const double power = std::log10(value);
-  return std::abs(power) > 3.5 && power == std::round(power) ? fmt::format("10^{{{}}}", power)
+  return std::abs(power) > 4.5 && power == std::round(power) ? fmt::format("10^{{{}}}", power)
                                                              : fmt::format("{:g}", value);
 }
 
@@ -119,6 +121,7 @@ std::string axis_commands(char name, const Axis& axis, std::vector<double> value
   std::string ticks;
   if (!axis.names.empty()) {
     std::vector<std::string> named;
+    named.reserve(axis.names.size());
     for (const std::string& text : axis.names)
       named.push_back(fmt::format("{} {}", literal(text), named.size()));
     ticks = fmt::format("({})", fmt::join(named, ", "));
@@ -135,7 +138,10 @@ std::string axis_commands(char name, const Axis& axis, std::vector<double> value
                  high == low ? std::max(0.1 * std::abs(high), 1e-3) : 1e-4 * std::abs(high));
     low = from_zero ? 0 : low - margin;
     high += margin;
-    ticks = fmt::format("{:g}", tick_step(high - low));
+    const bool whole =
+        std::ranges::all_of(values, [](double value) { return value == std::round(value); });
+    const double step = tick_step(high - low);
+    ticks = fmt::format("{:g}", whole && high - low > 2 ? std::max(1.0, step) : step);
   }
   return fmt::format("{1}set logscale {0}; set {0}range [{2:.8g}:{3:.8g}]; set {0}tics {4}\n", name,
                      log ? "" : "un", low, high, ticks);
@@ -150,17 +156,26 @@ class Script {
     if (has_hollow_)
       legend_.emplace_back("bound or unresolved",
                            "with points pt 6 ps 0.8 lw 1.3 lc rgb '#555555'");
-    top_ = 8 + (kLegendRow * std::ceil(static_cast<double>(legend_.size()) / legend_columns()));
+    std::istringstream words(figure.title);
+    for (std::string word; words >> word;) {
+      if (title_.empty() ||
+          kLetterWidth * static_cast<double>(title_.back().size() + word.size()) > width_)
+        title_.emplace_back();
+      title_.back() += (title_.back().empty() ? "" : " ") + word;
+    }
+    top_ = title_height() + 8 +
+           (kLegendRow * std::ceil(static_cast<double>(legend_.size()) / legend_columns()));
     height_ = top_ + (kPanelHeight * std::ceil(static_cast<double>(figure.panels.size()) /
                                                static_cast<double>(figure.columns)));
   }
 
   std::map<std::string, std::string> files() && {
     for (size_t i = 0; i < figure_.panels.size(); ++i) draw(i);
-    if (!legend_.empty()) draw_legend();
+    draw_heading();
     files_[figure_.name + ".dat"] = data_;
     files_[figure_.name + ".gp"] = fmt::format(
-        R"(# Run gnuplot on this file, in its folder.
+        R"(# {4}
+# Run gnuplot on this file, in its folder.
 set encoding utf8
 name = {0}
 data = name.'.dat'
@@ -175,11 +190,15 @@ set multiplot
 unset output
 }}
 )",
-        literal(figure_.name), width_, height_, body_);
+        literal(figure_.name), width_, height_, body_,
+        pipeline::replaced(literal(figure_.caption), {{"`", "’"}, {"@", " at "}}));
     return std::move(files_);
   }
 
  private:
+  [[nodiscard]] double title_height() const {
+    return kLegendRow * static_cast<double>(title_.size());
+  }
   [[nodiscard]] double legend_columns() const { return std::floor(width_ / kLegendEntry); }
 
   void add_to_legend(const Series& series) {
@@ -267,11 +286,16 @@ unset output
     return true;
   }
 
-  void draw_legend() {
+  void draw_heading() {
     body_ += fmt::format(
         "\nunset title; unset label; unset border; unset tics; unset logscale; set size noratio\n"
         "set lmargin at screen 0; set rmargin at screen 1; set tmargin at screen 1; set bmargin at "
-        "screen 0\nset key reverse Left samplen 2\nplot [0:1] [0:1] 2 notitle");
+        "screen 0\nset key reverse Left samplen 2\n");
+    for (size_t i = 0; i < title_.size(); ++i)
+      body_ +=
+          fmt::format("set label {} at screen 0.5,{:.4f} center noenhanced\n", literal(title_[i]),
+                      1 - ((14 + (kLegendRow * static_cast<double>(i))) / height_));
+    body_ += "plot [0:1] [0:1] 2 notitle";
     const double columns = std::min(legend_columns(), static_cast<double>(legend_.size()));
     for (size_t i = 0; i < legend_.size(); ++i) {
       const auto position = static_cast<double>(i);
@@ -279,7 +303,7 @@ unset output
           ", \\\n  keyentry {} title {} at screen {:.4f},{:.4f}", legend_[i].second,
           literal(legend_[i].first),
           0.5 + ((60 + (kLegendEntry * (std::fmod(position, columns) - (columns / 2)))) / width_),
-          1 - ((16 + (kLegendRow * std::floor(position / columns))) / height_));
+          1 - ((title_height() + 16 + (kLegendRow * std::floor(position / columns))) / height_));
     }
     body_ += '\n';
   }
@@ -288,6 +312,7 @@ unset output
   using Entry = std::pair<std::string, std::string>;
 
   const Figure& figure_;
+  std::vector<std::string> title_;
   std::vector<Entry> legend_;
   bool has_hollow_ = false;
   double width_ = 0;

@@ -18,7 +18,9 @@ namespace {
 constexpr size_t kMany = 8;
 constexpr size_t kMostDescribed = 12;
 constexpr size_t kExtremes = 6;
-constexpr int64_t kDirections = 8;
+constexpr size_t kDirections = 8;
+/// Of an eigenvector that is shown, as a share of its eigenvalue.
+constexpr double kMostResidual = 0.2;
 
 /// Small pictures of the points, where they are images.
 class Pictures {
@@ -37,18 +39,31 @@ class Pictures {
     return x.defined() && x.dim() == 3 ? thumbnail(x, title, caption) : "";
   }
 
-  /// Each is scaled to its own largest value, with grey for 0.
-  [[nodiscard]] std::string directions(const std::string& label) const {
-    if (!bases_.contains(label) || !bases_.at(label).open().has("raw/tangent_basis")) return "";
+  /// Each is scaled to its own largest value. There is also a sentence about them.
+  [[nodiscard]] std::pair<std::string, std::string> directions(const std::string& label) const {
+    if (!bases_.contains(label) || !bases_.at(label).open().has("raw/tangent_basis")) return {};
     const ArtifactReader lid = bases_.at(label).open();
     const Tensor basis = read_tensor(lid, "raw/tangent_basis");
-    const Tensor values = read_tensor(lid, "raw/tangent_values");
+    if (basis.dim() != 4 || basis.size(0) == 0) return {};
+    const std::vector<double> values = to_vector(read_tensor(lid, "raw/tangent_values"));
+    const std::vector<double> residuals = to_vector(read_tensor(lid, "raw/tangent_residuals"));
     std::string html;
-    for (int64_t i = 0; basis.dim() == 4 && i < std::min(kDirections, basis.size(0)); ++i) {
-      html += thumbnail(basis[i] / basis[i].abs().max(), fmt::format("Direction {}", i + 1),
-                        fmt::format("λ = {:.2f}", values[i].item<double>()));
+    for (size_t i = 0;
+         i < std::min(kDirections, values.size()) && residuals[i] <= kMostResidual * values[i];
+         ++i) {
+      const Tensor direction = basis[static_cast<int64_t>(i)];
+      html += thumbnail(direction / direction.abs().max(), fmt::format("Direction {}", i + 1),
+                        fmt::format("λ\u00a0=\u00a0{:.2f}", values[i]));
     }
-    return html;
+    if (html.empty())
+      return {
+          "",
+          "The tangent directions did not converge within `max_passes`, so they are not shown."};
+    return {html,
+            fmt::format(
+                "The directions are the leading eigenvectors of (P + Pᵀ)/2 at t = {}: the changes "
+                "to the image that the model keeps at that noise level. Grey is no change.",
+                read_tensor(lid, "raw/tangent_t").item<double>())};
   }
 
  private:
@@ -79,6 +94,13 @@ std::string curves(Context& context, const Selection& all) {
     const Series series = all.of(quantity).curve("t", spaced(quantity), style++);
     if (!series.rows.empty()) dimension.series.push_back(series);
   }
+  // A logarithmic axis has no place for t = 0.
+  if (std::ranges::count(all.of("lid_count").along("t"), 0) > 0) {
+    dimension.x.label = "timestep t + 1";
+    for (Series& series : dimension.series) {
+      for (auto& row : series.rows) ++row[0];
+    }
+  }
   if (!dimension.series.empty()) figure.panels.push_back(dimension);
   for (const auto& [quantity, title, symbol] :
        {std::tuple{"sigma_max", "Largest singular value", "σ_{max}"},
@@ -103,7 +125,7 @@ std::pair<Selection, std::string> common_dimension(const Selection& all, size_t 
                   [](const ReportRow& row) { return row.estimate.status != Status::ok; });
     return 10 * rows.rows.size() >= 9 * points ? rows : Selection();
   };
-  if (Selection rows = measured(all.of("lid")); !rows.rows.empty()) return {rows, "lid"};
+  if (const Selection rows = measured(all.of("lid")); !rows.rows.empty()) return {rows, "lid"};
   for (const char* quantity : {"lid_count", "lid_trace", "lid_yeats", "lid_flipd"}) {
     const Selection rows = all.of(quantity);
     std::vector<double> timesteps = rows.along("t");
@@ -133,6 +155,7 @@ std::string distribution(Context& context, const Selection& all, size_t points,
                                 .series = {histogram_bars(dimensions.values(), bins, 0)}}}});
   std::ranges::stable_sort(dimensions.rows, {},
                            [](const ReportRow& row) { return row.estimate.value; });
+  if (dimensions.rows.front().estimate.value == dimensions.rows.back().estimate.value) return html;
   for (const char* heading : {"The simplest inputs", "The most complex inputs"}) {
     TextTable table{{"point", name}};
     std::string images;
@@ -151,19 +174,16 @@ std::string point_section(PointRows rows, const Pictures& pictures) {
   const std::string& label = rows.front().point;
   std::string html = html_element("h3", title_of(rows.front()));
   for (const std::string& line : findings_in_words(rows)) html += html_element("p", line);
-  const std::string directions = pictures.directions(label);
-  html += gallery(pictures.input(label, "Input", "") + directions);
-  if (!directions.empty())
-    html += html_element("p",
-                         "The directions are the leading eigenvectors of (P + Pᵀ)/2: the changes "
-                         "to the image that the model keeps. Grey is no change.");
+  const auto [directions, about] = pictures.directions(label);
+  html += gallery(pictures.input(label, "The point", "") + directions);
+  if (!about.empty()) html += html_element("p", about);
   TextTable table{{"quantity", "t", "value", "status", "note"}};
   for (const ReportRow& row : rows) {
     table.push_back({row.quantity, row.t ? std::to_string(*row.t) : "",
                      text_with_error(row.estimate), std::string(name_of(row.estimate.status)),
                      row.estimate.note});
   }
-  return html + "<details>" +
+  return html + (findings_in_words(rows).empty() ? "<details open>" : "<details>") +
          html_element("summary", fmt::format("All {} measurements", rows.size())) + to_html(table) +
          "</details>\n";
 }

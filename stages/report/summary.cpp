@@ -36,7 +36,7 @@ std::string keep_first(std::vector<PointRows>& points) {
   if (points.size() <= kMostPoints) return "";
   const size_t others = points.size() - kMostPoints;
   points.resize(kMostPoints);
-  return fmt::format("{} more are in report.csv.\n", others);
+  return fmt::format("{} more points are in report.csv.\n", others);
 }
 
 const ReportRow* find(PointRows rows, std::string_view quantity) {
@@ -65,9 +65,10 @@ std::string inversion(PointRows rows) {
     verdict = rho->estimate.status == Status::ok ? "contracts" : "seems to contract";
   const std::string outcome =
       steps->estimate.status == Status::ok ? "converged in" : "had not converged after";
-  return fmt::format("Inversion at t = {}: the step {} (ρ = {}), and Picard iteration {} {} steps.",
-                     rho->t.value_or(0), verdict, marked_text(rho->estimate), outcome,
-                     steps->estimate.value);
+  return fmt::format("Inversion at t = {}: the step {} (ρ {}), and Picard iteration {} {} steps.",
+                     rho->t.value_or(0), verdict,
+                     (rho->estimate.status == Status::ok ? "= " : "") + marked_text(rho->estimate),
+                     outcome, steps->estimate.value);
 }
 
 std::string topology(PointRows rows) {

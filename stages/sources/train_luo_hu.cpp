@@ -15,7 +15,9 @@ Schedule schedule_of(const Context& context) {
 
 Json inspect(const Context& context) {
   if (context.facts("clouds").at("items") < context.integer("batch")) {
-    throw InputError("there are fewer clouds than one batch; lower 'batch'");
+    throw InputError(
+        "there are fewer clouds than one batch; lower this node's 'batch', as in --set "
+        "model.batch=4");
   }
   return model_facts(schedule_of(context).steps(), kCloudShape, /*conditioned=*/true);
 }

@@ -26,7 +26,7 @@ nodes:
       run: |
         echo $DG_k >> starts
         cat $DG_IN/x/s > $DG_OUT/f
-        (sleep $DG_pause; true)
+        timeout 9999 sleep $DG_pause
         echo $DG_k >> $DG_OUT/f
   all:
     stage: command

@@ -99,6 +99,7 @@ def test_a_moved_checkout_keeps_its_results_and_its_history(project):
     moved = project.rename(project.with_name("moved"))
     assert say(moved, "run", "e.yaml", "--json", "--out", "first")["ran"] == 0
     assert len(say(moved, "show").splitlines()) == 1
+    assert "4 tasks were run again" in say(moved, "verify", "--recompute")
 
 
 def test_a_repeat_does_not_read_the_weights_again(project):

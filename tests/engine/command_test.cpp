@@ -64,6 +64,47 @@ TEST_F(Commands, RerunOnlyForNewContent) {
   EXPECT_EQ(run(renamed, {"ks=[2, 1]"}).count(State::ran), 0);
 }
 
+TEST_F(Commands, FollowEveryFileOfAFolderByItsPathAndTheParametersThatTheirScriptsName) {
+  write("data/cat/1", "1");
+  write("data/.hidden", "1");
+  write("list.sh", "echo $DG_word $DG_stray $DG_sizes $(find data -type f | sort) > $DG_OUT/a");
+  const std::string yaml =
+      "params: {word: a, other: 1}\nnodes: {n: {stage: command, publish: top, with: {run: sh "
+      "list.sh, sizes: [1, x], files: [data, list.sh]}}}";
+  setenv("DG_stray", "leaked", 1);
+  run(yaml);
+  EXPECT_EQ(out("a"), "a [1,\"x\"] data/.hidden data/cat/1\n");
+  write("data/__pycache__/x", "");
+  EXPECT_EQ(run(yaml, {"other=2"}).count(State::ran), 0);
+  EXPECT_EQ(run(yaml, {"word=b"}).count(State::ran), 1);
+  fs::rename(path("data/cat"), path("data/dog"));
+  EXPECT_EQ(run(yaml).count(State::ran), 1);
+  write("data/.hidden", "2");
+  EXPECT_EQ(run(yaml).count(State::ran), 1);
+  EXPECT_THAT(refusal(yaml, {"n.size=2"}), HasSubstr("did you mean 'sizes'"));
+}
+
+TEST_F(Commands, ThatLeaveWorkInTheBackgroundFail) {
+  options.cores = 1;
+  run(R"(nodes:
+  a: {stage: command, with: {run: '(echo a; sleep 100; echo b) > $DG_OUT/f &'}}
+  b: {stage: command, with: {run: 'sleep 0.1 & wait'}})");
+  EXPECT_THAT(last.results[0].error, HasSubstr("left a process running"));
+  EXPECT_THAT(nodes(State::ran), ElementsAre("b"));
+}
+
+TEST_F(Commands, GcKeepsTheLastGoodRunAndTrustsNoDamagedRecord) {
+  const std::string yaml =
+      "params: {status: 0}\nnodes: {a: {stage: command, with: {run: exit $DG_status}}}";
+  run(yaml);
+  run(yaml, {"status=1"});
+  const Store store(options.store);
+  collect_garbage(store, {});
+  EXPECT_EQ(run(yaml).count(State::cached), 1);
+  fs::resize_file(all_runs(store).front().path, 50);
+  EXPECT_THROW(collect_garbage(store, {}), std::runtime_error);
+}
+
 TEST_F(Commands, PairWithAndGatherOtherStages) {
   run(R"(nodes:
   source: {stage: numbers, with: {values: [10]}}
@@ -188,6 +229,7 @@ TEST_F(Commands, AfterAnyEditsToARandomGraphTheResultIsThatOfAColdRun) {
     if (below(3) == 0) write(fmt::format("f{}", below(2)), std::to_string(below(3)));
     if (below(5) == 0 && edit > 0) collect_garbage(Store(options.store), {});
     std::vector<std::string> lines;
+    lines.reserve(kNodes);
     for (size_t i = 0; i < kNodes; ++i) lines.push_back(fmt::format("  @{}: {}\n", i, graph[i]));
     std::ranges::shuffle(lines, random);
     const std::string prefix = fmt::format("n{}_", below(2));

@@ -43,7 +43,7 @@ TEST_F(Resources, AGrantFitsTheBudgetAndLeavesNoCoreIdleForLackOfMemory) {
     const Forecast& task = granted[0];
     EXPECT_LE(task.memory, options.memory);
     EXPECT_LE(task.threads, options.cores);
-    EXPECT_GT(2 * task.threads * (options.memory / task.memory), options.cores);
+    EXPECT_GT(options.memory / task.memory * 2 * task.threads, options.cores);
     EXPECT_TRUE(task.batch == needs.batch ||
                 (task.memory + needs.memory_per_item) * (options.cores / task.threads) >
                     options.memory);

@@ -39,7 +39,9 @@ template <bool kSilu, class Visit>
 [[gnu::always_inline]] inline void visit_values(const Run& run, const Visit& visit) {
   const float leak = run.f.leak;
   for (int64_t pixel = 0; pixel < run.size; pixel += run.channels) {
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
     for (int64_t c = 0; c < run.channels; ++c) {
       const float centred = run.x[pixel + c] - run.mean[c];
       const float y = (centred * run.gain[c]) + run.shift[c];

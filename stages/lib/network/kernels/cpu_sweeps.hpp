@@ -16,13 +16,13 @@ namespace sweeps {
 
 /// Some pixels x, and the map y = f((x − mean)·gain + shift). The normalised x̂ is (x − mean)·r.
 struct Run {
-  const float* x;
-  int64_t size;
-  int64_t channels;
-  const float* mean;
-  const float* r;
-  const float* gain;
-  const float* shift;
+  const float* x = nullptr;
+  int64_t size = 0;
+  int64_t channels = 0;
+  const float* mean = nullptr;
+  const float* r = nullptr;
+  const float* gain = nullptr;
+  const float* shift = nullptr;
   Nonlinearity f;
 };
 

@@ -4,7 +4,6 @@
 #include <ATen/Version.h>
 
 #include <algorithm>
-#include <optional>
 #include <stdexcept>
 
 #include "stages/lib/network/kernels/parallel.hpp"
@@ -20,12 +19,12 @@ constexpr int64_t kBlockGroups = 4;
 
 thread_local int bf16_scopes = 0;
 
-/// As LibTorch chooses, so that ATEN_CPU_CAPABILITY narrows both.
-const std::optional<Kernels>& single_precision() {
-  static const auto chosen = []() -> std::optional<Kernels> {
+/// As LibTorch chooses, so that ATEN_CPU_CAPABILITY narrows both. All are null without AVX2.
+const Kernels& single_precision() {
+  static const Kernels chosen = [] {
     if (at::get_cpu_capability() == "AVX512") return kernels<Isa::avx512>();
     if (at::get_cpu_capability() == "AVX2") return kernels<Isa::avx2>();
-    return std::nullopt;
+    return Kernels{};
   }();
   return chosen;
 }
@@ -113,11 +112,11 @@ class Convolution {
   }
 
   void transform_weights(int64_t panel, float* u) const {
-    const int64_t size = shape_.channels * 9 * kernels_.panel;
-    float* turned = transposed_ ? scratch(kTransposed, divided_up(size, kPlanes)) : nullptr;
+    const int64_t floats = shape_.channels * 9 * kernels_.panel;
+    float* turned = transposed_ ? scratch(kTransposed, divided_up(floats, kPlanes)) : nullptr;
     if (transposed_)
       kernels_.transpose_weights(weights_, target_.shape.channels, shape_.channels, panel, turned);
-    kernels_.transform_weights(transposed_ ? turned : weights_ + (panel * size), shape_.channels,
+    kernels_.transform_weights(transposed_ ? turned : weights_ + (panel * floats), shape_.channels,
                                u);
   }
 
@@ -146,7 +145,7 @@ Tensor convolve(const Tensor& x, Filter filter, int64_t channels, const Tensor& 
                       .values = y.data_ptr<float>(),
                       .bias = bias.defined() ? bias.const_data_ptr<float>() : nullptr,
                       .residual = residual.defined() ? residual.const_data_ptr<float>() : nullptr};
-  const Kernels chosen = bf16_scopes > 0 ? kernels<Isa::avx512_bf16>() : single_precision().value();
+  const Kernels chosen = bf16_scopes > 0 ? kernels<Isa::avx512_bf16>() : single_precision();
   const Tensor input = x.contiguous();
   const int64_t tiles = x.size(0) * divided_up(x.size(1), kTile) * divided_up(x.size(2), kTile);
   // With enough tiles, each thread transforms the weights for itself. That is quicker than reading
@@ -191,11 +190,11 @@ class WinogradConvolver final : public Convolver {
 }  // namespace
 
 std::unique_ptr<Convolver> make_winograd_convolver(const Tensor& weight, Window window) {
-  const std::optional<Kernels>& available = single_precision();
+  const int64_t panel = single_precision().panel;
   const bool fits = weight.dim() == 4 && weight.size(2) == 3 && window.stride == 1 &&
                     weight.size(0) % kChannelStep == 0 && weight.size(1) % kChannelStep == 0;
-  if (!available || !fits) return nullptr;
-  return std::make_unique<WinogradConvolver>(weight, available->panel);
+  if (panel == 0 || !fits) return nullptr;
+  return std::make_unique<WinogradConvolver>(weight, panel);
 }
 
 Bf16Products::Bf16Products() {

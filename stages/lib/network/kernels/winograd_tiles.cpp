@@ -200,6 +200,7 @@ void transform_patch(const float* x, Images shape, const Corner& corner, float* 
 void transform_input(const float* x, Images shape, Tiles tiles, float* v, int64_t stride) {
   for (int64_t i = 0; i < tiles.count; ++i) {
     const Corner corner(shape, tiles.first + i);
+    // NOLINTNEXTLINE(misc-const-correctness): the check cannot see through the choice below
     float* to = v + (i / kRows * kRows * shape.channels) + (i % kRows * kWords);
     const bool inside = corner.x > 0 && corner.y > 0 && corner.x + kTile < shape.width &&
                         corner.y + kTile < shape.height;

@@ -17,7 +17,7 @@ Linear::Linear(const Weights::Affine& weights, Window window)
 
 template <class Convolve>
 Tensor Linear::as_image(const Tensor& x, const Convolve& convolve) const {
-  const Tensor y = convolve(is_convolution_ ? x : x.reshape({1, 1, -1, x.size(-1)}));
+  Tensor y = convolve(is_convolution_ ? x : x.reshape({1, 1, -1, x.size(-1)}));
   operations() += operations_ * static_cast<double>(std::min(pixels(x), pixels(y)));
   if (is_convolution_) return y;
   std::vector<int64_t> shape = x.sizes().vec();
