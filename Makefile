@@ -9,13 +9,20 @@ BENCH := --benchmark_counters_tabular=true $(ARGS)
 
 SYNTHETIC := table1 figure1 figure2 figure3 figure4 figure5
 
-.PHONY: build test test-slurm lint format bench bench-peer bench-engine clean \
+.PHONY: build install package test test-slurm lint format bench bench-peer bench-engine clean \
   synthetic-converged dimension-benchmark \
   $(addprefix reproduce-,all $(SYNTHETIC) table2 table3 table4 figure6 figure7)
 .NOTPARALLEL:
 
 build: build/build.ninja
 	@$(CMAKE) --build build --parallel $(JOBS)
+
+install: build
+	@PATH="$(TOOLS)/build/bin:$$PATH:$(TOOLS)" scripts/install "$(PREFIX)"
+
+package: .toolchain/packaging/installed.yml
+	PATH="$(TOOLS)/packaging/bin:$$PATH" CPU_COUNT=$(JOBS) rattler-build build --recipe packaging/recipe.yaml \
+	  --channel conda-forge --output-dir build-package
 
 reproduce-all: build
 	@echo "Unless they are cached, this downloads google/ddpm-cifar10-32 (143 MB) and"

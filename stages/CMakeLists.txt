@@ -8,7 +8,6 @@ set(libexec ${PROJECT_BINARY_DIR}/libexec/dgprobe)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp common/*.cpp paper/*.cpp probe/*.cpp report/*.cpp sources/*.cpp)
 add_library(stages OBJECT ${sources})
 target_link_libraries(stages PUBLIC geometry pipeline_worker yaml-cpp::yaml-cpp OpenSSL::Crypto)
-target_compile_definitions(stages PRIVATE DGPROBE_GNUPLOT="${GNUPLOT}")
 target_precompile_headers(stages PRIVATE <ATen/ATen.h> <fmt/ranges.h> <nlohmann/json.hpp>)
 
 add_executable(dgprobe-worker)
@@ -27,8 +26,9 @@ add_custom_command(OUTPUT ${libexec}/stages.json
   COMMENT "Digesting each stage's code")
 add_custom_target(manifest ALL DEPENDS ${libexec}/stages.json)
 
-# dgprobe finds the built-in experiments relative to itself.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/dgprobe)
+# The programs find gnuplot and the built-in experiments relative to themselves.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/dgprobe ${libexec})
+file(CREATE_LINK ${GNUPLOT} ${libexec}/gnuplot SYMBOLIC)
 foreach(folder experiments data)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/dgprobe/${folder} SYMBOLIC)
 endforeach()

@@ -48,3 +48,4 @@ set_target_properties(fuzzed_readers PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_test_program(fuzz_weights SOURCES fuzz/fuzz_weights.cpp LIBRARIES fuzzed_readers)
 
 add_test_program(example_worker SOURCES ../examples/noise_norm.cpp LIBRARIES stages pipeline_worker)
+add_test_program(contraction SOURCES ../examples/library/contraction.cpp LIBRARIES geometry)

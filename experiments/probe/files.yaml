@@ -1,7 +1,7 @@
 # With a recipe, this is `dgprobe probe --model MODEL --input PATH...`.
+include: [model.yaml]
 params:
-  model:
   input:
+  dataset: ""
 nodes:
-  model: {stage: load_model, with: {source: $model}}
-  x0: {stage: load_points, in: {model: model}, with: {files: $input}}
+  x0: {stage: load_points, in: {model: model}, with: {files: $input, dataset: $dataset}}

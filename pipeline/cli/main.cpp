@@ -25,6 +25,8 @@ fs::path prefix() { return fs::canonical("/proc/self/exe").parent_path().parent_
 
 Graph graph_of(const Arguments& arguments, Session& session) {
   const fs::path library = fs::canonical(prefix() / "share/dgprobe/experiments");
+  if (arguments.command == "invert")
+    return inversion_graph(arguments.probe, arguments.assignments, session.manifest, library);
   if (arguments.run.experiment.empty())
     return probe_graph(arguments.probe, arguments.assignments, session.manifest, library, session);
   Experiment experiment = Experiment::read({arguments.run.experiment}, library);
@@ -38,7 +40,7 @@ int run(const Arguments& arguments, Session& session) {
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   print_summary(report, session.options, elapsed.count(), arguments.json);
   if (std::ranges::any_of(report.results, &NodeResult::bad_input)) return kBadInput;
-  return report.count(State::failed) > 0 ? kNodeFailed : 0;
+  return report.count(State::failed) > 0 || !report.left_out().empty() ? kNodeFailed : 0;
 }
 
 std::string explain(const Arguments& arguments, Session& session) {
@@ -58,8 +60,10 @@ int verify(const Arguments& arguments, Session& session) {
     for (const std::string& fault : result.faults) fmt::println("{}", printable(fault));
     fmt::println("{} {}, of which {} had a fault.", result.checked, what, result.faults.size());
     if (result.passed_over > 0)
-      fmt::println("{} were passed over, as their code, files or inputs have changed.",
-                   result.passed_over);
+      fmt::println(
+          "{} were passed over, as their code, files or inputs have changed, or they ran in a "
+          "batch.",
+          result.passed_over);
     return result.faults.empty();
   };
   const bool whole = report(rehash(session.store), "files were read");
@@ -99,7 +103,7 @@ int run_program(Arguments arguments) {
   arguments.run.show_progress = true;
   Session session(arguments.run, manifest);
   const std::string& command = arguments.command;
-  if (command == "run" || command == "probe") return run(arguments, session);
+  if (command == "run" || command == "probe" || command == "invert") return run(arguments, session);
   if ((command == "verify" || command == "gc" || command == "show") && !session.store.exists())
     throw InputError(fmt::format("there is no store at {}", arguments.run.store.string()));
   if (command == "verify") return verify(arguments, session);

@@ -45,8 +45,12 @@ void add_cores(CLI::App& command, RunOptions& run) {
 
 void add_settings(CLI::App& command, Arguments& arguments) {
   command
-      .add_option("--set", arguments.assignments,
-                  "Override a parameter, or one node's, with a YAML value")
+      .add_option_function<std::vector<std::string>>(
+          "--set",
+          [&](const std::vector<std::string>& given) {
+            arguments.assignments.insert(arguments.assignments.end(), given.begin(), given.end());
+          },
+          "Override a parameter, or one node's, with a YAML value")
       ->type_name("[NODE.]NAME=VALUE")
       ->allow_extra_args(false);
 }
@@ -92,18 +96,47 @@ void add_run_options(CLI::App& command, Arguments& arguments) {
   command.add_flag("--json", arguments.json, "Print each node's state as one JSON object");
 }
 
-CLI::Option* add_probe_options(CLI::App& command, ProbeOptions& options) {
-  CLI::Option* model =
-      command
-          .add_option(
-              "--model", options.model,
-              "A diffusers folder, a Hugging Face name, or a folder with a TorchScript model.pt")
-          ->type_name("MODEL");
-  command
+CLI::Option* add_model(CLI::App& command, ProbeOptions& options) {
+  return command
+      .add_option(
+          "--model", options.model,
+          "A diffusers folder, a Hugging Face name, or a folder with a TorchScript model.pt")
+      ->type_name("MODEL");
+}
+
+CLI::Option* add_inputs(CLI::App& command, ProbeOptions& options, const std::string& more) {
+  return command
       .add_option("--input", options.inputs,
-                  "PNG or .npy files, or folders of them; without it, a sample of the model")
-      ->type_name("PATH")
-      ->needs(model);
+                  "PNG, JPEG, .npy, HDF5, .xyz or CSV files, or folders of them" + more)
+      ->type_name("PATH");
+}
+
+void add_inversion_options(CLI::App& command, Arguments& arguments) {
+  add_model(command, arguments.probe)->required();
+  add_inputs(command, arguments.probe, "")->required();
+  const auto sets = [&](const std::string& name) {
+    return [&, name](const std::string& value) {
+      arguments.assignments.push_back(name + "=" + value);
+    };
+  };
+  command.add_option_function<std::string>("--steps", sets("steps"), "DDIM steps")
+      ->type_name("N")
+      ->check(CLI::PositiveNumber)
+      ->default_str("50");
+  command
+      .add_option_function<std::string>("--tolerance", sets("tolerance"),
+                                        "The RMS by which each step may miss")
+      ->type_name("X")
+      ->check(CLI::PositiveNumber)
+      ->default_str("5e-5");
+  command.add_flag_callback(
+      "--rho", [&] { arguments.assignments.emplace_back("rho=true"); },
+      "Also find each step's spectral ρ, for about ten times the passes");
+}
+
+CLI::Option* add_probe_options(CLI::App& command, ProbeOptions& options) {
+  CLI::Option* model = add_model(command, options);
+  add_inputs(command, options, "; without it, a sample of the model")->needs(model);
   command.add_option("--recipe", options.recipe, "Which settings the steps use")
       ->type_name("NAME")
       ->capture_default_str()
@@ -130,6 +163,12 @@ void add_commands(CLI::App& app, Arguments& arguments) {
                         "--model data/fashion-ddpm --input data/fashion-images");
   add_probe_options(probe, arguments.probe)->required();
   add_run_options(probe, arguments);
+
+  CLI::App& invert =
+      add("invert", "Find the latents that DDIM takes to some images, and say how each step went",
+          "--model data/fashion-ddpm --input data/fashion-images --steps 50");
+  add_inversion_options(invert, arguments);
+  add_run_options(invert, arguments);
 
   CLI::App& explain =
       add("explain",
@@ -210,7 +249,9 @@ std::optional<Arguments> parse_arguments(int argc, char** argv) {
   arguments.command = command.get_name();
   RunOptions& run = arguments.run;
   run.command = fmt::to_string(fmt::join(argv + 1, argv + argc, " "));
-  run.probe = fmt::format("probe {} {}", arguments.probe.model, arguments.probe.recipe);
+  run.probe = arguments.command == "invert"
+                  ? "invert " + arguments.probe.model
+                  : fmt::format("probe {} {}", arguments.probe.model, arguments.probe.recipe);
   if (arguments.command == "probe") run.only = arguments.probe.quantities;
   // A cluster's machines are not this one.
   if (run.memory == RunOptions().memory && run.executor == "local")

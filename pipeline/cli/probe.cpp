@@ -51,22 +51,34 @@ void fit_default_grids(Experiment& experiment, int64_t timesteps) {
   }
 }
 
+void set_sources(Experiment& experiment, const ProbeOptions& options,
+                 const std::vector<std::string>& assignments) {
+  experiment.set("model", Value::literal(options.model, Location::of_option("--model")));
+  if (!options.inputs.empty())
+    experiment.set("input", Value::literals(options.inputs, Location::of_option("--input")));
+  for (const std::string& assignment : assignments) experiment.set(assignment);
+  // Other models know their shape, and need not be read again when the inputs change.
+  if (options.inputs.empty() || !fs::exists(fs::path(options.model) / "model.pt")) return;
+  experiment.set("model.like", experiment.params.at("input"));
+  experiment.set("model.dataset", experiment.params.at("dataset"));
+}
+
 }  // namespace
+
+Graph inversion_graph(const ProbeOptions& options, const std::vector<std::string>& assignments,
+                      const Manifest& manifest, const fs::path& library) {
+  Experiment experiment = Experiment::read({library / "probe/invert.yaml"}, library);
+  set_sources(experiment, options, assignments);
+  return subgraph(build_graph(std::move(experiment), manifest), {});
+}
 
 Graph probe_graph(const ProbeOptions& options, const std::vector<std::string>& assignments,
                   const Manifest& manifest, const fs::path& library, Session& session) {
   const fs::path points = options.inputs.empty() ? "probe/samples.yaml" : "probe/files.yaml";
   Experiment experiment =
       Experiment::read({recipe_path(options.recipe, library), library / points}, library);
-  experiment.set("model", Value::literal(options.model, Location::of_option("--model")));
-  if (!options.inputs.empty()) {
-    const Value inputs = Value::literals(options.inputs, Location::of_option("--input"));
-    experiment.set("input", inputs);
-    // Other models know their shape, and need not be read again when the inputs change.
-    if (fs::exists(fs::path(options.model) / "model.pt")) experiment.set("model.like", inputs);
-  }
   if (!options.quantities.empty()) keep_quantities(experiment, options.quantities, manifest);
-  for (const std::string& assignment : assignments) experiment.set(assignment);
+  set_sources(experiment, options, assignments);
   Graph model = subgraph(build_graph(experiment, manifest), {"model"});
   const Json facts = preflight(model, session).back().facts;
   if (facts.contains("timesteps")) fit_default_grids(experiment, facts["timesteps"]);

@@ -19,4 +19,8 @@ struct ProbeOptions {
 Graph probe_graph(const ProbeOptions& options, const std::vector<std::string>& assignments,
                   const Manifest& manifest, const fs::path& library, Session& session);
 
+/// The same for `dgprobe invert`.
+Graph inversion_graph(const ProbeOptions& options, const std::vector<std::string>& assignments,
+                      const Manifest& manifest, const fs::path& library);
+
 }  // namespace dgprobe::pipeline

@@ -71,7 +71,8 @@ void print_published(const RunReport& report, const RunOptions& options) {
 }  // namespace
 
 Json to_json_summary(const RunReport& report) {
-  Json summary{{"nodes", Json::array()}, {"models", origins(report.graph)}};
+  Json summary{
+      {"nodes", Json::array()}, {"models", origins(report.graph)}, {"left_out", report.left_out()}};
   for (const State state : {State::ran, State::cached, State::failed, State::skipped,
                             State::would_run, State::may_run}) {
     summary[name_of(state)] = report.count(state);
@@ -120,6 +121,12 @@ void print_summary(const RunReport& report, const RunOptions& options, double se
   for (const std::string& origin : origins(report.graph)) fmt::println(stderr, "Model: {}", origin);
   fmt::println(stderr, "{} in {}", counts, format_duration(seconds));
   print_published(report, options);
+  if (const auto left_out = report.left_out(); !left_out.empty()) {
+    fmt::println(stderr, "dgprobe: {}{} could not be read, and so {} left out",
+                 printable(left_out.begin()->first),
+                 left_out.size() > 1 ? fmt::format(" and {} more", left_out.size() - 1) : "",
+                 left_out.size() > 1 ? "were" : "was");
+  }
 }
 
 }  // namespace dgprobe::pipeline

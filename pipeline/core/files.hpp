@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace dgprobe::pipeline {
 
@@ -31,8 +32,8 @@ class ScratchFolder {
   explicit ScratchFolder(const fs::path& parent);
   /// Exactly this folder, emptied of whatever it held.
   static ScratchFolder at(const fs::path& path);
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ScratchFolder(ScratchFolder&& other) noexcept : path_(std::exchange(other.path_, {})) {}
+  ScratchFolder& operator=(ScratchFolder&&) = delete;
   ~ScratchFolder();
 
   [[nodiscard]] const fs::path& path() const { return path_; }

@@ -130,7 +130,7 @@ class Watchdog {
 
 Finished run_command(Command command) {
   static Watchdog watchdog;
-  command.environment.push_back(watchdog.mark);
+  if (!command.delegates) command.environment.push_back(watchdog.mark);
   const Descriptor nothing("/dev/null", O_RDONLY);
   Pipe output;
   const int writer = output.writer->get();

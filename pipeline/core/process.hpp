@@ -17,6 +17,8 @@ struct Command {
   /// NAME=value. These replace this process's own, and none that starts with DG_ is passed on.
   std::vector<std::string> environment{};
   Capture capture = Capture::output;
+  /// It hands its environment to processes that must outlive this one, as sbatch does to a job.
+  bool delegates = false;
 };
 
 struct Finished {

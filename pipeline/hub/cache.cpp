@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <regex>
 
+#include "pipeline/core/json.hpp"
 #include "pipeline/core/text.hpp"
 
 namespace dgprobe::pipeline::hub {
@@ -71,12 +72,32 @@ std::optional<std::string> find_file(const fs::path& snapshot,
   return std::nullopt;
 }
 
+std::set<std::string> shards_of(const fs::path& snapshot, const std::string& file) {
+  if (file.find(".index.") == std::string::npos) return {};
+  const Json index = Json::parse(read_file(snapshot / file), nullptr, /*allow_exceptions=*/false);
+  std::set<std::string> shards;
+  if (!index.contains("weight_map")) return shards;
+  for (const Json& shard : index["weight_map"]) {
+    // Any other name is left for the model's reader to refuse.
+    static const std::regex plain(R"(\w[\w.-]*)");
+    const std::string name = to_plain(shard);
+    if (name.size() <= kLongestName && std::regex_match(name, plain))
+      shards.insert(fs::path(file).replace_filename(name));
+  }
+  return shards;
+}
+
 std::optional<std::vector<std::string>> find_files(const fs::path& snapshot, const Wanted& wanted) {
   std::vector<std::string> files;
   for (const auto& paths : wanted) {
     const std::optional<std::string> file = find_file(snapshot, paths);
     if (!file) return std::nullopt;
+    if (std::ranges::count(files, *file) > 0) continue;
     files.push_back(*file);
+    for (const std::string& shard : shards_of(snapshot, *file)) {
+      if (!find_file(snapshot, {shard})) return std::nullopt;
+      files.push_back(shard);
+    }
   }
   return files;
 }

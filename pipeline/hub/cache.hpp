@@ -7,6 +7,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -45,7 +46,10 @@ struct Repository {
 std::optional<std::string> find_file(const fs::path& snapshot,
                                      const std::vector<std::string>& paths);
 
-/// One path for each of `wanted`, if the snapshot holds them all.
+/// The files that `file` names, if it is the index of a sharded checkpoint.
+std::set<std::string> shards_of(const fs::path& snapshot, const std::string& file);
+
+/// One path for each of `wanted`, and any shards, if the snapshot holds them all.
 std::optional<std::vector<std::string>> find_files(const fs::path& snapshot, const Wanted& wanted);
 
 }  // namespace dgprobe::pipeline::hub

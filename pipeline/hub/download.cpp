@@ -82,8 +82,7 @@ RemoteFile locate(const Repository& repository, const std::string& revision,
     }
     return file;
   }
-  throw std::runtime_error(
-      fmt::format("the Hub has no such model, or it lacks {}", fmt::join(paths, " and ")));
+  throw std::runtime_error(fmt::format("the Hub has no such model, or it lacks {}", paths.front()));
 }
 
 /// A large file's tag is its SHA-256, and a small one's is Git's hash of it.
@@ -159,6 +158,23 @@ void add_to_cache(const Repository& repository, const RemoteFile& file) {
   fs::create_symlink(blob.lexically_relative(link.parent_path()), link);
 }
 
+/// Returns the bytes that the cache lacked.
+int64_t fetch_missing(const Repository& repository, const std::string& commit, const Wanted& wanted,
+                      bool dry_run) {
+  std::vector<RemoteFile> missing;
+  int64_t bytes = 0;
+  for (const auto& paths : wanted) {
+    if (find_file(repository.snapshot(commit), paths)) continue;
+    missing.push_back(with_retries([&](int&) { return locate(repository, commit, paths); }));
+    bytes += std::max<int64_t>(missing.back().size, 1);
+  }
+  if (dry_run || missing.empty()) return bytes;
+  fmt::println(stderr, "Downloading {} at commit {}: {:.0f} MB", repository.name, commit,
+               static_cast<double>(bytes) / kMegabyte);
+  for (const RemoteFile& file : missing) add_to_cache(repository, file);
+  return bytes;
+}
+
 }  // namespace
 
 Snapshot download(const Repository& repository, const Wanted& wanted, bool dry_run) {
@@ -177,19 +193,16 @@ Snapshot download(const Repository& repository, const Wanted& wanted, bool dry_r
     return {.commit = cached};
   }
 
-  std::vector<RemoteFile> missing;
+  snapshot.missing_bytes = fetch_missing(repository, snapshot.commit, wanted, dry_run);
+  if (dry_run && snapshot.missing_bytes > 0) return snapshot;
+  Wanted shards;
+  const fs::path folder = repository.snapshot(snapshot.commit);
   for (const auto& paths : wanted) {
-    if (find_file(repository.snapshot(snapshot.commit), paths)) continue;
-    missing.push_back(
-        with_retries([&](int&) { return locate(repository, snapshot.commit, paths); }));
-    snapshot.missing_bytes += std::max<int64_t>(missing.back().size, 1);
+    for (const std::string& shard : shards_of(folder, find_file(folder, paths).value_or("")))
+      shards.push_back({shard});
   }
+  snapshot.missing_bytes = fetch_missing(repository, snapshot.commit, shards, dry_run);
   if (dry_run) return snapshot;
-  if (!missing.empty()) {
-    fmt::println(stderr, "Downloading {} at commit {}: {:.0f} MB", repository.name, snapshot.commit,
-                 static_cast<double>(snapshot.missing_bytes) / kMegabyte);
-  }
-  for (const RemoteFile& file : missing) add_to_cache(repository, file);
   if (snapshot.commit != cached)
     write_atomically(repository.folder() / "refs" / repository.revision, snapshot.commit);
   return {.commit = snapshot.commit};

@@ -39,6 +39,10 @@ class Preflight {
       forecast.needs = facts.value("needs", forecast.needs);
     }
 
+    for (const Param& param : node.stage->params) {
+      if (param.each) forecast.tasks = node.params.at(param.name).at("files").size();
+    }
+
     Json facts = node.stage->inspects ? inspect(node, std::move(input_facts)) : Json::object();
     facts.emplace("items", forecast.tasks);
     forecast.needs = facts.value("needs", forecast.needs);
@@ -92,6 +96,10 @@ class Preflight {
         if (sources.empty()) continue;
         const Json limit = facts_[sources.front()].value(param.below, Json());
         if (!limit.is_null()) check_bound(node, param, input, limit);
+        const Json reason =
+            facts_[sources.front()].value("fixes", Json::object()).value(param.name, Json());
+        if (!reason.is_null() && node.params.at(param.name) != param.fallback)
+          node.given.at(param.name)->fail(reason);
       }
     }
   }

@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <ranges>
 
+#include "pipeline/core/text.hpp"
 #include "pipeline/core/units.hpp"
 
 namespace dgprobe::pipeline {
@@ -77,6 +79,13 @@ void ProgressBar::show(const Workload& work, int cores, const std::string& statu
   drawn_ = true;
   const std::chrono::milliseconds between_lines = left ? 15s : 3s;
   due_ = Clock::now() + (terminal_ ? 200ms : between_lines);
+}
+
+void report_left_out(const Output& output) {
+  constexpr size_t kMostListed = 20;
+  for (const auto& [name, reason] : output.left_out | std::views::take(kMostListed))
+    fmt::println(stderr, "{}dgprobe: {} {}", isatty(STDERR_FILENO) != 0 ? "\r\033[K" : "",
+                 printable(name), printable(reason));
 }
 
 }  // namespace dgprobe::pipeline

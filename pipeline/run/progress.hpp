@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "pipeline/store/store.hpp"
+
 namespace dgprobe::pipeline {
 
 /// A run's work, in the stages' forecast passes. Cached tasks are in none of these.
@@ -43,5 +45,8 @@ class ProgressBar {
   bool drawn_ = false;
   std::chrono::steady_clock::time_point due_;
 };
+
+/// Says at once which inputs a node went on without, as the rest of the run may be long.
+void report_left_out(const Output& output);
 
 }  // namespace dgprobe::pipeline

@@ -49,7 +49,8 @@ bool publish(RunReport& report, Session& session) {
     }
   }
   const fs::path costs = session.options.out / "costs.csv";
-  if (!copies.contains(costs)) write_if_new(costs, costs_as_csv(report));
+  const bool nothing_to_show = copies.empty() && report.count(State::failed) > 0;
+  if (!copies.contains(costs) && !nothing_to_show) write_if_new(costs, costs_as_csv(report));
   return true;
 }
 

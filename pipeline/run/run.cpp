@@ -59,6 +59,13 @@ size_t RunReport::count(State state) const {
   return static_cast<size_t>(std::ranges::count(results, state, &NodeResult::state));
 }
 
+std::map<std::string, std::string> RunReport::left_out() const {
+  std::map<std::string, std::string> all;
+  for (const NodeResult& result : results)
+    all.insert(result.output.left_out.begin(), result.output.left_out.end());
+  return all;
+}
+
 RunReport run_graph(Graph graph, Session& session) {
   const RunOptions& options = session.options;
   if (!options.dry_run) {

@@ -13,6 +13,8 @@ struct RunReport {
   std::vector<fs::path> published;
 
   [[nodiscard]] size_t count(State state) const;
+  /// Why nodes went on without some inputs, by their names.
+  [[nodiscard]] std::map<std::string, std::string> left_out() const;
 };
 
 /// Checks the inputs, brings the graph up to date, and copies published nodes to the output folder.

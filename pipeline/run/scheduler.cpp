@@ -35,6 +35,8 @@ struct Job {
   Clock::time_point start{};
   double fraction = 0;
   int deaths = 0;
+  /// The jobs that run in one batch with this one.
+  std::vector<size_t> followers{};
 
   [[nodiscard]] size_t node() const { return slots.front().node; }
 };
@@ -47,6 +49,9 @@ struct Pending {
   /// The forecast work of the longest chain that starts here.
   double priority = 0;
   std::vector<Output> parts;
+  /// The tasks that one worker gets together. It is set once, so that the batches do not depend on
+  /// timing.
+  size_t batch = 0;
 };
 
 class Scheduler {
@@ -173,19 +178,43 @@ class Scheduler {
       Job& job = jobs_.at(id);
       const Forecast& forecast = forecasts_[job.node()];
       if (!executor_->has_room(forecast)) return;
-      queue_.erase(queue_.begin());
+      Json request = take_request();
+      job.followers.clear();
+      while (job.followers.size() + 1 < batch_of(job.node()) && !queue_.empty() &&
+             jobs_.at(queue_.begin()->second).node() == job.node()) {
+        job.followers.push_back(queue_.begin()->second);
+        request["others"].push_back(take_request());
+      }
       running_.insert(id);
-      work_.waiting_passes -= forecast.passes;
-
-      Json request = pending_[job.node()].tasks->request(job.slots.front().index);
-      if (forecast.batch < forecast.needs.batch) request["batch"] = forecast.batch;
-      request.update({{"key", job.key},
-                      {"threads", forecast.threads},
-                      {"store", session_.store.root().native()},
-                      {"git", recorder_->git_commit()}});
       job.start = Clock::now();
       executor_->submit(id, request, forecast);
     }
+  }
+
+  /// That of the first job in the queue.
+  Json take_request() {
+    const Job& job = jobs_.at(queue_.extract(queue_.begin()).value().second);
+    const Forecast& forecast = forecasts_[job.node()];
+    work_.waiting_passes -= forecast.passes;
+    Json request = pending_[job.node()].tasks->request(job.slots.front().index);
+    if (forecast.batch < forecast.needs.batch) request["batch"] = forecast.batch;
+    request.update({{"key", job.key},
+                    {"threads", forecast.threads},
+                    {"store", session_.store.root().native()},
+                    {"git", recorder_->git_commit()}});
+    return request;
+  }
+
+  /// As many as the network takes at once, unless that would leave a core without work.
+  size_t batch_of(size_t node) {
+    Pending& pending = pending_[node];
+    if (!graph_[node].stage->batches) return 1;
+    const auto workers =
+        static_cast<size_t>(std::max(1, session_.options.cores / forecasts_[node].threads));
+    if (pending.batch == 0)
+      pending.batch =
+          std::min<size_t>(forecasts_[node].batch, (pending.unfinished + workers - 1) / workers);
+    return pending.batch;
   }
 
   void handle(const Reply& reply) {
@@ -196,12 +225,23 @@ class Scheduler {
     }
     running_.erase(reply.id);
     if (message.contains("died")) session_.store.sweep_scratch();
+    for (const size_t id : std::exchange(jobs_.at(reply.id).followers, {})) {
+      // Those that got no answer of their own go back to the queue.
+      const Digest& key = jobs_.at(id).key;
+      settle(id, message.contains("others") && message["others"].contains(key)
+                     ? message["others"][key]
+                     : Json{{"busy", true}});
+    }
+    settle(reply.id, message);
+  }
+
+  void settle(size_t id, const Json& message) {
     if (message.contains("busy") ||
-        (message.contains("died") && ++jobs_.at(reply.id).deaths < kAttemptsAfterDeath)) {
-      deferred_.emplace_back(Clock::now() + kBusyPause, reply.id);
+        (message.contains("died") && ++jobs_.at(id).deaths < kAttemptsAfterDeath)) {
+      deferred_.emplace_back(Clock::now() + kBusyPause, id);
       return;
     }
-    const Job job = std::move(jobs_.extract(reply.id).mapped());
+    const Job job = std::move(jobs_.extract(id).mapped());
     job_of_key_.erase(job.key);
     if (message.contains("error")) {
       for (const Slot& slot : job.slots) fail(slot, job.key, message);
@@ -259,7 +299,9 @@ class Scheduler {
       std::ranges::move(part.files, std::back_inserter(output.files));
       output.text += part.text;
       output.usage += part.usage;
+      output.left_out.merge(part.left_out);
     }
+    if (session_.options.show_progress) report_left_out(output);
     ++finished_nodes_;
     for (const size_t user : pending.users) {
       if (--pending_[user].inputs == 0) ready_.push_back(user);
@@ -271,7 +313,7 @@ class Scheduler {
     for (const size_t id : running_) {
       const Job& job = jobs_.at(id);
       work_.running.push_back(
-          {.passes = forecasts_[job.node()].passes,
+          {.passes = forecasts_[job.node()].passes * static_cast<double>(1 + job.followers.size()),
            .fraction = job.fraction,
            .seconds = std::chrono::duration<double>(Clock::now() - job.start).count(),
            .threads = forecasts_[job.node()].threads});

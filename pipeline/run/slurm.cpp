@@ -66,7 +66,8 @@ std::vector<std::string> resource_options(const Forecast& forecast, const Json& 
 }
 
 Finished slurm(std::vector<std::string> words) try {
-  return run_command({.words = std::move(words), .capture = Capture::output_and_errors});
+  return run_command(
+      {.words = std::move(words), .capture = Capture::output_and_errors, .delegates = true});
 } catch (const std::system_error& error) {
   throw InputError(
       fmt::format("--executor slurm needs Slurm's commands on PATH: {}", error.what()));

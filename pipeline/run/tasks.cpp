@@ -91,10 +91,18 @@ Tasks::Tasks(const Graph& graph, size_t node, const std::vector<NodeResult>& res
       node_(graph[node]),
       results_(results),
       session_(session),
-      mapped_(mapped_items(graph, node_, results)) {}
+      mapped_(mapped_items(graph, node_, results)),
+      common_(session.task_for(node_)) {
+  for (const Param& param : node_.stage->params) {
+    if (!param.each) continue;
+    files_param_ = param.name;
+    files_ = std::exchange(common_["params"][param.name]["files"], Json::array());
+  }
+}
 
 Json Tasks::request(size_t i) const {
-  Json task = session_.task_for(node_);
+  Json task = common_;
+  if (!files_.empty()) task["params"][files_param_]["files"].push_back(files_[i]);
   Json& inputs = task["inputs"] = Json::object();
   for (const Input& input : node_.stage->inputs) {
     if (node_.stage->open) {
@@ -104,7 +112,9 @@ Json Tasks::request(size_t i) const {
     }
     std::vector<Source> sources;
     for (const size_t source : node_.inputs.at(input.name)) {
-      const std::span items(results_[source].output.items);
+      const Output& output = results_[source].output;
+      if (input.sees_left_out && !output.left_out.empty()) task["left_out"].update(output.left_out);
+      const std::span items(output.items);
       sources.push_back(
           {.node = &graph_[source], .items = input.each ? items.subspan(i, 1) : items});
     }

@@ -10,15 +10,17 @@
 namespace dgprobe::pipeline {
 
 /// The units of work and of caching of a node whose inputs all have their output: the whole node,
-/// or each item if its stage has an `each` input. A request is made when it is asked for, so that
-/// a large data set does not keep them all in memory.
+/// or each item or file if its stage has an `each` input or parameter. A request is made when it is
+/// asked for, so that a large data set does not keep them all in memory.
 class Tasks {
  public:
   /// Throws if the inputs' items do not line up.
   Tasks(const Graph& graph, size_t node, const std::vector<NodeResult>& results,
         const Session& session);
 
-  [[nodiscard]] size_t size() const { return mapped_ != nullptr ? mapped_->size() : 1; }
+  [[nodiscard]] size_t size() const {
+    return mapped_ != nullptr ? mapped_->size() : std::max<size_t>(files_.size(), 1);
+  }
   /// The item's, or null if the task is the whole node.
   [[nodiscard]] const std::string* label(size_t i) const {
     return mapped_ != nullptr ? &(*mapped_)[i].name : nullptr;
@@ -32,6 +34,10 @@ class Tasks {
   const std::vector<NodeResult>& results_;
   const Session& session_;
   const std::vector<Object>* mapped_;
+  /// What the requests share, which is not the files that they take in turn.
+  Json common_;
+  std::string files_param_;
+  Json files_;
 };
 
 }  // namespace dgprobe::pipeline

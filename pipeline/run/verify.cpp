@@ -17,7 +17,9 @@ std::optional<Json> task_behind(const Digest& key, Session& session) {
   Json task = session.store.find_provenance(key).value_or(Json());
   const Declaration* stage =
       task.is_object() ? find_named(session.manifest.stages, task.value("stage", "")) : nullptr;
-  if (stage == nullptr || task.at("code") != stage->code) return std::nullopt;
+  // Alone, an item of a batch would round otherwise.
+  if (stage == nullptr || task.at("code") != stage->code || task.contains("together"))
+    return std::nullopt;
   change_paths(
       task, [&](const fs::path& path) { return (session.store.root() / path).lexically_normal(); });
   if (!fs::exists(task.value("folder", "/"))) return std::nullopt;

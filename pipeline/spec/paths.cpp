@@ -57,8 +57,8 @@ std::vector<fs::path> files_in(const fs::path& folder, const Param& param, const
     }
   }
   if (files.empty() && !param.by_path) {
-    value.fail(
-        fmt::format("'{}' holds no {} files", value.text, fmt::join(param.extensions, " or ")));
+    value.fail(fmt::format("'{}' holds no files of the kinds {}", value.text,
+                           fmt::join(param.extensions, ", ")));
   }
   std::ranges::sort(files);
   return files;
@@ -101,12 +101,14 @@ Json describe(const fs::path& root, const std::vector<fs::path>& files,
 Json resolve_files(const Param& param, const Value& value) {
   std::vector<fs::path> files;
   std::vector<std::string> as_given;
+  std::vector<size_t> in_folders;
   std::set<fs::path> seen;
   for (const Value* item : value.flattened()) {
     const fs::path path = existing_path(param, *item);
     for (const fs::path& file :
          fs::is_directory(path) ? files_in(path, param, *item) : std::vector{path}) {
       if (!seen.insert(file.lexically_normal()).second) continue;
+      if (param.each && file != path) in_folders.push_back(files.size());
       files.push_back(file);
       as_given.push_back(
           (file == path ? fs::path(item->text) : item->text / file.lexically_relative(path))
@@ -115,7 +117,9 @@ Json resolve_files(const Param& param, const Value& value) {
   }
   if (files.empty() && param.fallback.is_null())
     value.fail(fmt::format("'{}' names no files", param.name));
-  return describe({}, files, param.by_path ? as_given : distinct_names(files), value);
+  Json resolved = describe({}, files, param.by_path ? as_given : distinct_names(files), value);
+  for (const size_t i : in_folders) resolved["files"][i]["in_folder"] = true;
+  return resolved;
 }
 
 }  // namespace

@@ -22,7 +22,9 @@ fs::path Context::path(const std::string& name) const {
 std::vector<InputFile> Context::files(const std::string& name) const {
   std::vector<InputFile> files;
   for (const Json& file : param(name).at("files")) {
-    files.push_back({.name = file.at("name"), .path = file.at("path").get<std::string>()});
+    files.push_back({.name = file.at("name"),
+                     .path = file.at("path").get<std::string>(),
+                     .in_folder = file.contains("in_folder")});
   }
   return files;
 }
@@ -67,9 +69,10 @@ ArtifactWriter& Context::output(std::string label) {
   return *writer_;
 }
 
-fs::path Context::output_file(const std::string& name) {
+fs::path Context::output_file(const std::string& name, const std::string& folder) {
   fs::path path = next_path();
-  products_.files.push_back({.name = path_component(name), .path = path});
+  products_.files.push_back(
+      {.name = (folder.empty() ? "" : folder + "/") + path_component(name), .path = path});
   return path;
 }
 

@@ -28,13 +28,18 @@ struct InputItem {
 struct InputFile {
   std::string name;
   fs::path path;
+  bool in_folder = false;  ///< The user named its folder, and not the file.
 };
+
+/// Why inputs could not be used, by their names.
+using LeftOut = std::map<std::string, std::string>;
 
 /// What a stage has produced, still in the scratch folder.
 struct Products {
   std::vector<InputFile> items;
   std::vector<InputFile> files;
   std::string text;
+  LeftOut left_out;
 };
 
 /// A stage's whole view of the pipeline: its parameters, its inputs, and somewhere to write.
@@ -70,11 +75,14 @@ class Context {
   [[nodiscard]] InputItem input(const std::string& name) const;
   [[nodiscard]] std::vector<InputItem> inputs(const std::string& name) const;
 
+  /// Of the inputs that are declared to see it.
+  [[nodiscard]] LeftOut left_out() const { return task_.value("left_out", LeftOut()); }
+
   /// Starts the next item of the output, and closes the one before. A stage that runs for each
   /// item of an input writes one, which takes that item's label.
   ArtifactWriter& output(std::string label = "");
   /// Where to write a plain file of the output, such as a table.
-  fs::path output_file(const std::string& name);
+  fs::path output_file(const std::string& name, const std::string& folder = "");
   /// Makes a file of the scratch folder part of the output. `name` may have subfolders.
   void add_file(std::string name, fs::path path) {
     products_.files.push_back({.name = std::move(name), .path = std::move(path)});
@@ -85,6 +93,10 @@ class Context {
   [[nodiscard]] const fs::path& scratch() const { return scratch_; }
   /// Text for the terminal, which is shown whenever the node is published.
   void print(const std::string& text) { products_.text += text; }
+  /// Goes on without an input. The run says so, and exits with 1.
+  void leave_out(const std::string& name, std::string reason) {
+    products_.left_out[name] = std::move(reason);
+  }
   void progress(double fraction) const { on_progress_(fraction); }
 
   Products finish();

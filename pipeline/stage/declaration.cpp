@@ -4,8 +4,8 @@ namespace dgprobe::pipeline {
 
 // NOLINTBEGIN(misc-use-internal-linkage): found by argument-dependent lookup
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Param, name, type, fallback, doc, list, min, max, choices, below,
-                                   extensions, by_path, hub_files, inherits)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, name, accepts, each, many, optional)
+                                   extensions, by_path, each, hub_files, inherits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, name, accepts, each, many, optional, sees_left_out)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, passes, times)
 // NOLINTEND(misc-use-internal-linkage)
 
@@ -24,6 +24,7 @@ void for_each_field(Stage& stage, const Visit& visit) {
   visit("needs", stage.needs);
   visit("open", stage.open);
   visit("inspects", stage.inspects);
+  visit("batches", stage.batches);
   visit("source", stage.source);
   visit("code", stage.code);
 }

@@ -30,6 +30,8 @@ struct Param {
   /// The stage opens these files by itself, so their paths count as they were given, and so do
   /// hidden files.
   bool by_path = false;
+  /// The stage runs once for each of these files, under a key of its own.
+  bool each = false;
   /// If not empty, a folder may be named as a model on the Hugging Face Hub. Of each of these lists
   /// of paths, the first that it has is downloaded.
   std::vector<std::vector<std::string>> hub_files{};
@@ -55,6 +57,8 @@ struct Input {
   bool many = false;
   /// It may be left out, and so may a node whose optional model could not be downloaded.
   bool optional = false;
+  /// The stage is told what the input left out.
+  bool sees_left_out = false;
 };
 
 /// A guess at the work for one item, in network passes: `passes` times the named parameters.
@@ -98,6 +102,7 @@ struct Declaration {
 
   // Filled in by the registry and the build.
   bool inspects = false;
+  bool batches = false;
   std::string source{};
   std::string code{};
 };

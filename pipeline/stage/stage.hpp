@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <source_location>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,13 +16,18 @@ namespace dgprobe::pipeline {
 class Stage {
  public:
   using Run = void (*)(Context&);
+  /// Computes several items of one node together, each of which still has its own key.
+  using RunBatch = void (*)(std::span<Context>);
   /// Called while the graph is validated, before any node runs. It throws InputError for input
   /// that `Run` would refuse, and returns facts about the output for the nodes that use it.
-  /// The engine reads three: `items`, `needs` (the Needs of a task that makes or takes this
-  /// output), and any that a parameter's `below` names.
+  /// The engine reads `items`, `needs` (the Needs of a task that makes or takes this output),
+  /// `fixes` (why, by name, their parameters must keep their defaults), and any that a parameter's
+  /// `below` names.
   using Inspect = Json (*)(const Context&);
 
   Stage(Declaration declared, Run run_stage, Inspect inspect_stage = nullptr,
+        std::source_location where = std::source_location::current());
+  Stage(Declaration declared, RunBatch run_batch, Inspect inspect_stage = nullptr,
         std::source_location where = std::source_location::current());
   Stage(const Stage&) = delete;
   Stage& operator=(const Stage&) = delete;
@@ -29,7 +36,7 @@ class Stage {
   static const std::vector<const Stage*>& all();
 
   Declaration declaration;
-  Run run;
+  std::function<void(std::span<Context>)> run;
   Inspect inspect;
 };
 

@@ -11,7 +11,7 @@ void erase_paths(Json& files) {
 
 Json keyed_fields(const Declaration& stage, const Json& task) {
   Json fields;
-  for (const char* name : {"stage", "code", "device", "params", "inputs", "facts"}) {
+  for (const char* name : {"stage", "code", "device", "params", "inputs", "facts", "left_out"}) {
     if (const auto field = task.find(name); field != task.end()) fields[name] = *field;
   }
   for (const Param& param : stage.params) {

@@ -41,13 +41,15 @@ void to_json(Json& json, const Output& output) {
           {"files", output.files},
           {"text", output.text},
           {"usage", output.usage}};
+  if (!output.left_out.empty()) json["left_out"] = output.left_out;
 }
 
 void from_json(const Json& json, Output& output) {
   output = {.items = json.at("items"),
             .files = json.at("files"),
             .text = json.at("text"),
-            .usage = json.value("usage", Usage())};
+            .usage = json.value("usage", Usage()),
+            .left_out = json.value("left_out", Output().left_out)};
 }
 
 Store::Store(const fs::path& root) : root_(fs::absolute(root)) {

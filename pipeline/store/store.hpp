@@ -5,6 +5,7 @@
 // records end with theirs, so damage of any kind makes a result absent, and never wrong.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,6 +31,8 @@ struct Output {
   std::vector<Object> files;
   std::string text;
   Usage usage{};
+  /// Why it went on without some inputs, by their names.
+  std::map<std::string, std::string> left_out{};
 };
 
 void to_json(Json& json, const Output& output);

@@ -4,9 +4,10 @@
 //    "facts": {input: {…}}                                          to inspect, or
 //    "inputs": {input: [{"path", "digest", …}]}, "key", "store"     to run}
 //
-// With "compare", the result is computed whatever the store has, and not kept. {"describe": path}
-// asks for an artifact as text. The worker answers with any number of {"progress": fraction}, and
-// then one of
+// A batch has its further tasks in "others", and the answer has theirs there, by key. With
+// "compare", the result is computed whatever the store has, and not kept. {"describe": path} asks
+// for an artifact as text. The worker answers with any number of {"progress": fraction}, and then
+// one of
 //
 //   {"facts"}   {"text"}   {"output", perhaps "cached"}   {"busy"}
 //   {"error", perhaps "bad_input" or "damaged"}

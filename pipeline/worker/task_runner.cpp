@@ -14,7 +14,6 @@
 #include "pipeline/store/key.hpp"
 #include "pipeline/store/store.hpp"
 #include "pipeline/worker/build_id.hpp"
-
 namespace dgprobe::pipeline {
 namespace {
 
@@ -101,7 +100,7 @@ class Log {
 
 Json provenance_of(const Json& task, const Runtime& runtime) {
   Json provenance = task;
-  for (const char* field : {"build", "key", "store"}) provenance.erase(field);
+  for (const char* field : {"build", "key", "store", "others"}) provenance.erase(field);
   const fs::path root = to_plain(task.at("store"));
   change_paths(provenance, [&](const fs::path& path) {
     return path.lexically_normal().lexically_relative(root.lexically_normal());
@@ -111,66 +110,150 @@ Json provenance_of(const Json& task, const Runtime& runtime) {
   return provenance;
 }
 
-/// The caller has claimed the key.
-Json compute(const Json& task, const Store& store, const Runtime& runtime,
-             const std::function<void(double)>& progress) {
-  const Stage& stage = find_stage(task);
-  const Digest key = task.at("key");
-  const Clock::time_point start = Clock::now();
-  const Log log(store.log(key));
-  Context context(task, store.scratch(key), store.checkpoint(key), progress);
-  Output output;
-  output.usage = runtime.around(context, [&] { stage.run(context); });
-  check_files_are_unchanged(stage, task.at("params"));
-  if (!inputs_are_whole(task)) throw std::runtime_error("an input changed while it was being read");
-
-  const Products products = context.finish();
-  std::vector<std::pair<fs::path, fs::path>> moves;
-  for (const auto& [name, path] : products.items) {
-    output.items.push_back({.name = name, .digest = digest_of_file(path)});
-    moves.emplace_back(path, store.item_path(output.items.back().digest));
-  }
-  for (const auto& [name, path] : products.files) {
-    output.files.push_back({.name = name, .digest = digest_of_file(path)});
-    moves.emplace_back(path, store.file_path(output.files.back().digest));
-  }
-  output.text = products.text;
-  output.usage.tasks = 1;
-  output.usage.seconds = std::chrono::duration<double>(Clock::now() - start).count();
-  output.usage.core_seconds = output.usage.seconds * context.threads();
-  output.usage.peak_memory = stage.declaration.open ? 0 : peak_memory();
-  if (!task.contains("compare"))
-    store.add(key, moves, output, provenance_of(task, runtime),
-              output.usage.seconds >= kSecondsWorthFlushing);
-  fs::remove(store.checkpoint(key));
-  return {{"output", output}};
+/// The i-th of n nearly equal shares.
+Usage share_of(Usage usage, int64_t i, int64_t n) {
+  for (int64_t* count : {&usage.forward, &usage.tangent, &usage.adjoint}) *count = (*count + i) / n;
+  for (double* amount : {&usage.seconds, &usage.core_seconds, &usage.operations})
+    *amount /= static_cast<double>(n);
+  return usage;
 }
+
+Json to_error(const std::exception& error) {
+  Json reply{{"error", error.what()}};
+  if (dynamic_cast<const InputError*>(&error) != nullptr) reply["bad_input"] = true;
+  return reply;
+}
+
+/// The tasks of one request, which are of one node.
+class Batch {
+ public:
+  Batch(const Json& first, const Runtime& runtime, const std::function<void(double)>& progress)
+      : stage_(find_stage(first)),
+        store_(first.at("store").get<std::string>()),
+        runtime_(runtime),
+        progress_(progress) {}
+
+  void add(const Json& task, bool waits) {
+    const Digest key = task.at("key");
+    Lock claim = waits ? store_.claim(key) : store_.try_claim(key);
+    const std::optional<Output> cached =
+        claim && !task.contains("compare") ? find_cached(key, store_, digests()) : std::nullopt;
+    if (!claim) {
+      replies_[key] = {{"busy", true}};
+    } else if (cached) {
+      replies_[key] = {{"output", *cached}, {"cached", true}};
+    } else if (!inputs_are_whole(task)) {
+      replies_[key] = {{"error", "an input in the store is damaged"}, {"damaged", true}};
+    } else {
+      claims_.push_back(std::move(claim));
+      tasks_.push_back(&task);
+    }
+  }
+
+  /// The replies, by key.
+  Json run() && {
+    if (!tasks_.empty()) attempt(tasks_);
+    return std::move(replies_);
+  }
+
+ private:
+  using Tasks = std::span<const Json* const>;
+
+  /// If a batch fails, each task runs alone, so that one item does not cost the others.
+  void attempt(Tasks tasks) {
+    {
+      std::vector<ScratchFolder> scratch;
+      scratch.reserve(tasks.size());
+      try {
+        for (const Json* task : tasks)
+          scratch.push_back(ScratchFolder::at(store_.scratch(task->at("key"))));
+        compute(tasks);
+        return;
+      } catch (const std::exception& error) {
+        // Before the scratch folder goes, and takes the evidence along.
+        if (tasks.size() == 1) replies_[to_plain(tasks[0]->at("key"))] = diagnose(*tasks[0], error);
+      }
+    }
+    for (size_t i = 0; tasks.size() > 1 && i < tasks.size(); ++i) attempt(tasks.subspan(i, 1));
+  }
+
+  [[nodiscard]] Json diagnose(const Json& task, const std::exception& error) const {
+    if (fs::space(store_.root()).available < kLeastFreeBytes)
+      return {{"error",
+               fmt::format("the disk with the store {} is full; make room, or run `dgprobe gc`",
+                           store_.root().string())}};
+    if (!inputs_are_whole(task)) return {{"error", error.what()}, {"damaged", true}};
+    return to_error(error);
+  }
+
+  void compute(Tasks tasks) {
+    const Clock::time_point start = Clock::now();
+    const Log log(store_.log(tasks[0]->at("key")));
+    std::vector<Context> contexts;
+    contexts.reserve(tasks.size());
+    for (const Json* task : tasks)
+      contexts.emplace_back(*task, store_.scratch(task->at("key")),
+                            store_.checkpoint(task->at("key")), progress_);
+    Usage usage = runtime_.around(contexts.front(), [&] { stage_.run(contexts); });
+    usage.tasks = 1;
+    usage.seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    usage.core_seconds = usage.seconds * contexts.front().threads();
+    usage.peak_memory = stage_.declaration.open ? 0 : peak_memory();
+    for (int64_t i = 0; i < std::ssize(tasks); ++i)
+      keep(*tasks[i], contexts[i].finish(), share_of(usage, i, std::ssize(tasks)), tasks.size());
+  }
+
+  void keep(const Json& task, const Products& products, const Usage& usage, size_t together) {
+    check_files_are_unchanged(stage_, task.at("params"));
+    if (!inputs_are_whole(task))
+      throw std::runtime_error("an input changed while it was being read");
+    Output output{.items = {},
+                  .files = {},
+                  .text = products.text,
+                  .usage = usage,
+                  .left_out = products.left_out};
+    std::vector<std::pair<fs::path, fs::path>> moves;
+    for (const InputFile& item : products.items) {
+      output.items.push_back({.name = item.name, .digest = digest_of_file(item.path)});
+      moves.emplace_back(item.path, store_.item_path(output.items.back().digest));
+    }
+    for (const InputFile& file : products.files) {
+      output.files.push_back({.name = file.name, .digest = digest_of_file(file.path)});
+      moves.emplace_back(file.path, store_.file_path(output.files.back().digest));
+    }
+    const Digest key = task.at("key");
+    if (!task.contains("compare")) {
+      Json provenance = provenance_of(task, runtime_);
+      if (together > 1) provenance["together"] = together;
+      store_.add(key, moves, output, provenance, usage.seconds >= kSecondsWorthFlushing);
+    }
+    fs::remove(store_.checkpoint(key));
+    replies_[key] = {{"output", output}};
+  }
+
+  const Stage& stage_;
+  Store store_;
+  const Runtime& runtime_;
+  const std::function<void(double)>& progress_;
+  std::vector<Lock> claims_;
+  std::vector<const Json*> tasks_;
+  Json replies_ = Json::object();
+};
 
 Json run(const Json& task, const Runtime& runtime, const std::function<void(double)>& progress,
          bool waits) {
-  const Store store(task.at("store").get<std::string>());
+  Batch batch(task, runtime, progress);
+  batch.add(task, waits);
+  // Waiting for one claim while holding another could deadlock.
+  if (task.contains("others")) {
+    for (const Json& other : task["others"]) batch.add(other, /*waits=*/false);
+  }
+  Json replies = std::move(batch).run();
   const Digest key = task.at("key");
-  const Lock claim = waits ? store.claim(key) : store.try_claim(key);
-  if (!claim) return {{"busy", true}};
-  if (!task.contains("compare")) {
-    if (const std::optional<Output> output = find_cached(key, store, digests()))
-      return {{"output", *output}, {"cached", true}};
-  }
-  if (!inputs_are_whole(task))
-    return {{"error", "an input in the store is damaged"}, {"damaged", true}};
-
-  const ScratchFolder scratch = ScratchFolder::at(store.scratch(key));
-  try {
-    return compute(task, store, runtime, progress);
-  } catch (const std::exception& error) {
-    // Before the scratch folder goes, and takes the evidence along.
-    if (fs::space(store.root()).available < kLeastFreeBytes)
-      throw std::runtime_error(
-          fmt::format("the disk with the store {} is full; make room, or run `dgprobe gc`",
-                      store.root().string()));
-    if (!inputs_are_whole(task)) return {{"error", error.what()}, {"damaged", true}};
-    throw;
-  }
+  Json reply = std::move(replies[key]);
+  replies.erase(key);
+  if (!replies.empty()) reply["others"] = std::move(replies);
+  return reply;
 }
 
 }  // namespace
@@ -180,10 +263,8 @@ Json answer(const Json& task, const Runtime& runtime, const std::function<void(d
   if (task.contains("describe"))
     return {{"text", ArtifactReader(to_plain(task["describe"])).describe()}};
   return task.contains("facts") ? inspect(task, runtime) : run(task, runtime, progress, waits);
-} catch (const InputError& error) {
-  return {{"error", error.what()}, {"bad_input", true}};
 } catch (const std::exception& error) {
-  return {{"error", error.what()}};
+  return to_error(error);
 }
 
 }  // namespace dgprobe::pipeline

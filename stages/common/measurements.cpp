@@ -58,7 +58,7 @@ void write_columns(ArtifactWriter& artifact, const std::vector<Measurements::Row
   std::vector<std::string> notes;
   for (const Measurements::Row& row : rows) {
     const bool explained =
-        std::isnan(row.estimate.value) && row.estimate.status == Status::unresolved;
+        std::isnan(row.estimate.value) && row.estimate.status >= Status::unresolved;
     const Estimate estimate = explained || std::isfinite(row.estimate.value)
                                   ? row.estimate
                                   : unresolved("it has no finite value");

@@ -9,6 +9,7 @@
 #include "stages/lib/diffusion/luo_hu.hpp"
 #include "stages/lib/diffusion/torchscript.hpp"
 #include "stages/lib/diffusion/unet.hpp"
+#include "stages/lib/network/guided_network.hpp"
 
 namespace dgprobe {
 namespace {
@@ -37,13 +38,25 @@ Conditioner build(const ModelFile& file, at::Device device) {
   if (file.architecture == "torchscript")
     return unconditioned(torchscript_network(file.script, file.shape, device));
   Weights weights(file.weights, device);
-  if (file.architecture == "unet")
-    return unconditioned(unet_network(UNetConfig::parse(file.config), weights));
+
   if (file.architecture == "mlp") return by_class(Json::parse(file.config), weights, schedule);
   if (file.architecture == "luo_hu") {
     return [model = LuoHu(weights, schedule)](const Point& point) { return model.given(point.x); };
   }
   throw std::runtime_error("unknown architecture " + file.architecture);
+}
+
+Model load(const ModelFile& file, at::Device device) {
+  Model model{.shape = file.shape, .scheduler = file.scheduler, .network = {}};
+  if (file.architecture != "unet") {
+    model.network = build(file, device);
+    return model;
+  }
+  Weights weights(file.weights, device);
+  const UNet unet(UNetConfig::parse(file.config), weights);
+  model.network = unconditioned(file.labels.empty() ? unet.given() : unet.given(file.labels[0]));
+  if (file.labels.size() > 1) model.unconditional = unet.given(file.labels[1]);
+  return model;
 }
 
 }  // namespace
@@ -61,10 +74,8 @@ std::shared_ptr<const Model> Model::of(const Context& context) {
   const pipeline::InputItem input = context.input("model");
   if (model == nullptr || loaded != input.digest + context.device()) {
     model.reset();  // first, so that two never share the memory
-    const ModelFile file = ModelFile::read(input.open());
-    model = std::make_shared<Model>(Model{.shape = file.shape,
-                                          .scheduler = file.scheduler,
-                                          .network = build(file, at::Device(context.device()))});
+    model =
+        std::make_shared<Model>(load(ModelFile::read(input.open()), at::Device(context.device())));
     loaded = input.digest + context.device();
   }
   return model;
@@ -77,10 +88,12 @@ bool Model::fits(at::IntArrayRef point_shape) const {
 }
 
 Denoiser Model::denoiser(const Context& context, const Point& point) const {
-  return {network(point),
+  const double w = context.real("guidance");
+  const bool two_branches = unconditional != nullptr && w != 0;
+  return {two_branches ? guided_network(network(point), unconditional, w) : network(point),
           scheduler.schedule,
           {.prediction = scheduler.prediction,
-           .guidance = context.real("guidance"),
+           .guidance = two_branches ? 0 : w,
            .batch = context.batch()}};
 }
 

@@ -24,6 +24,8 @@ struct Model {
   SchedulerConfig scheduler;
   /// Only a conditioned model looks at the point.
   std::function<std::shared_ptr<const Network>(const Point&)> network;
+  /// The other branch of classifier-free guidance, if it is not zero.
+  std::shared_ptr<const Network> unconditional{};
 
   /// The node's `model` input. A worker keeps the last one loaded.
   static std::shared_ptr<const Model> of(const Context& context);
@@ -34,9 +36,9 @@ struct Model {
 };
 
 inline Param guidance_param() {
-  return inherited(
-      real("guidance", 0,
-           "w in (1 + w)·ε, which is classifier-free guidance with a zero unconditional branch."));
+  return inherited(real(
+      "guidance", 0,
+      "w in (1 + w)·ε(x | class) − w·ε(x). For a model without classes, the last term is zero."));
 }
 
 }  // namespace dgprobe

@@ -19,13 +19,19 @@ ModelFile ModelFile::read(const ArtifactReader& artifact) {
   const auto prediction =
       std::ranges::find(kPredictions, artifact.attribute<std::string>("prediction")) -
       kPredictions.begin();
-  ModelFile model{.architecture = artifact.attribute<std::string>("architecture"),
-                  .config = artifact.attribute<std::string>("config"),
-                  .shape = artifact.read<int64_t>("shape"),
-                  .scheduler = {.schedule = read_schedule(artifact),
-                                .prediction = static_cast<Prediction>(prediction),
-                                .clip = artifact.attribute<double>("clip")},
-                  .weights = {}};
+  ModelFile model{
+      .architecture = artifact.attribute<std::string>("architecture"),
+      .config = artifact.attribute<std::string>("config"),
+      .shape = artifact.read<int64_t>("shape"),
+      .scheduler = {.schedule = read_schedule(artifact),
+                    .prediction = static_cast<Prediction>(prediction),
+                    .sampler = {.offset = artifact.attribute<int64_t>("steps_offset"),
+                                .ends_at_data = artifact.attribute<int64_t>("ends_at_data") != 0,
+                                .clip = artifact.attribute<double>("clip"),
+                                .quantile = artifact.attribute<double>("clip_quantile")}},
+      .weights = {}};
+  if (artifact.has("labels")) model.labels = artifact.read<int64_t>("labels");
+  model.latent = artifact.has_attribute("latent");
   if (artifact.has("script")) {
     model.script.resize(static_cast<size_t>(artifact.shape("script").front()));
     artifact.read("script", model.script.data());
@@ -42,7 +48,12 @@ void ModelFile::write(ArtifactWriter& artifact) const {
   artifact.set_attribute("config", config);
   artifact.set_attribute("prediction",
                          std::string(kPredictions.at(static_cast<size_t>(scheduler.prediction))));
-  artifact.set_attribute("clip", scheduler.clip);
+  artifact.set_attribute("steps_offset", scheduler.sampler.offset);
+  artifact.set_attribute<int64_t>("ends_at_data", scheduler.sampler.ends_at_data ? 1 : 0);
+  artifact.set_attribute("clip", scheduler.sampler.clip);
+  artifact.set_attribute("clip_quantile", scheduler.sampler.quantile);
+  if (latent) artifact.set_attribute<int64_t>("latent", 1);
+  if (!labels.empty()) artifact.write("labels", labels);
   artifact.write("shape", shape);
   artifact.write("betas", scheduler.schedule.betas());
   if (!script.empty()) artifact.write("script", script.data(), std::vector{std::ssize(script)});

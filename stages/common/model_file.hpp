@@ -19,6 +19,10 @@ struct ModelFile {
   SchedulerConfig scheduler;
   NamedTensors weights;
   std::string script{};  ///< The bytes of a TorchScript archive.
+  /// The class that the network is conditioned on, if any, and then perhaps the one that means
+  /// none.
+  std::vector<int64_t> labels{};
+  bool latent = false;  ///< Its points are an autoencoder's codes.
 
   static ModelFile read(const ArtifactReader& artifact);
   static Schedule read_schedule(const ArtifactReader& artifact);

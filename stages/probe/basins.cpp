@@ -1,5 +1,6 @@
 // Step 9: flow down E = ½‖ε‖² from noised points, and count the places where the flows end.
 
+#include "stages/common/projection.hpp"
 #include "stages/common/site.hpp"
 #include "stages/lib/numerics/clusters.hpp"
 #include "stages/lib/numerics/gradient_flow.hpp"
@@ -21,13 +22,15 @@ void run(Context& context) {
   const Flows flows =
       gradient_flow(slope, site.noised(site.draw_noise(context.integer("starts"))), options);
 
-  const Tensor ends = site.denoiser.project(flows.ends, site.t);
+  const Projection projection(site.denoiser, flows.ends, site.t);
+  const Tensor& ends = projection.x;
   const std::vector<double> merges = merge_distances(ends);
   const GapOptions gap{.tolerance = context.real("tolerance") * std::sqrt(site.dimension()),
                        .ratio = context.real("gap_ratio")};
   const Estimate basins = context.text("rule") == "gap" ? count_clusters(merges, gap)
                                                         : count_merged(ends, gap.tolerance);
-  ArtifactWriter& artifact = write_measurements(context, site.t, {{"basins", basins}});
+  ArtifactWriter& artifact =
+      write_measurements(context, site.t, {{"basins", projection.backing(basins)}});
   write_tensor(artifact, "raw/energies", flows.energies);
   write_tensor(artifact, "raw/gradient_norms", flows.gradient_norms);
   write_tensor(artifact, "raw/ends", site.shaped(ends));

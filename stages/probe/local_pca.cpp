@@ -1,5 +1,6 @@
 // Steps 5 and 6: the singular values of K centred noised points that exceed a share of the largest.
 
+#include "stages/common/projection.hpp"
 #include "stages/common/site.hpp"
 #include "stages/lib/numerics/rank.hpp"
 
@@ -12,8 +13,9 @@ void run(Context& context) {
   Site site(context);
   const bool project = context.boolean("project");
   const Tensor noised = site.noised(site.draw_noise(context.integer("samples")));
-  const std::vector<double> values =
-      centred_singular_values(project ? site.denoiser.project(noised, site.t) : noised);
+  const auto projection =
+      project ? std::optional(Projection(site.denoiser, noised, site.t)) : std::nullopt;
+  const std::vector<double> values = centred_singular_values(projection ? projection->x : noised);
   const int64_t rank = count_above(values, context.real("threshold") * values.front());
 
   Estimate lid{.value = static_cast<double>(rank)};
@@ -24,7 +26,8 @@ void run(Context& context) {
     lid = lid.provided(has_gap_at(values, rank, kGapRatio),
                        "the samples' singular values have no gap at the threshold");
   }
-  lid = lid.provided(project, "it measures the added noise, and not the data");
+  lid = projection ? projection->backing(lid)
+                   : lid.provided(false, "it measures the added noise, and not the data");
   write_measurements(context, site.t, {{"lid_pca", lid}}).write("raw/singular_values", values);
 }
 

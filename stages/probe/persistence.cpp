@@ -5,6 +5,7 @@
 
 #include <fmt/ranges.h>
 
+#include "stages/common/projection.hpp"
 #include "stages/common/site.hpp"
 #include "stages/lib/numerics/statistics.hpp"
 
@@ -19,7 +20,7 @@ constexpr double kRounding = 1e-5;
 
 struct Batch {
   Tensor x;
-  Tensor projected;
+  Projection projected;
 };
 
 /// The rows are the points of one cloud, or whole samples of the model.
@@ -39,7 +40,9 @@ Batch read_batch(const Context& context) {
   const int64_t t = context.integer("t");
   const Tensor clean =
       denoiser.schedule().a(t) * point.x.view({is_cloud ? 1 : point.x.size(0), -1});
-  return {.x = point.x, .projected = denoiser.project(clean, t).view_as(point.x)};
+  Batch batch{.x = point.x, .projected = {denoiser, clean, t}};
+  batch.projected.x = batch.projected.x.view_as(point.x);
+  return batch;
 }
 
 Tensor distance_matrix(const Tensor& rows) { return distances(rows.flatten(1), rows.flatten(1)); }
@@ -65,7 +68,7 @@ void run(Context& context) {
   const Tensor matrix = distance_matrix(batch.x);
   const std::array<std::pair<std::string, Diagrams>, 2> named{
       {{"", diagrams_of(matrix, top)},
-       {"tweedie_", diagrams_of(distance_matrix(batch.projected), top)}}};
+       {"tweedie_", diagrams_of(distance_matrix(batch.projected.x), top)}}};
 
   const auto resamples =
       bootstrap_resamples(matrix.size(0), context.integer("resamples"), stage_random(context));
@@ -84,8 +87,9 @@ void run(Context& context) {
   std::vector<Measurements::Row> rows{{"band", {.value = band}}};
   for (const auto& [prefix, diagrams] : named) {
     for (size_t k = 0; std::cmp_less_equal(k, top); ++k) {
+      const Estimate betti = betti_number(diagrams.at(k), band, band_of(hausdorff), safe);
       rows.emplace_back(fmt::format("{}betti_{}", prefix, k),
-                        betti_number(diagrams.at(k), band, band_of(hausdorff), safe));
+                        prefix.empty() ? betti : batch.projected.backing(betti));
     }
   }
   ArtifactWriter& artifact = write_measurements(context, context.integer("t"), rows);
@@ -95,7 +99,7 @@ void run(Context& context) {
     }
   }
   write_tensor(artifact, "raw/x", batch.x);
-  write_tensor(artifact, "raw/tweedie_x", batch.projected);
+  write_tensor(artifact, "raw/tweedie_x", batch.projected.x);
   artifact.write("raw/resample_distances", spread);
 }
 

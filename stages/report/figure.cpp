@@ -68,11 +68,12 @@ std::string write_figure(Context& context, const Figure& figure) {
   for (const auto& [name, content] : gnuplot_sources(figure))
     pipeline::write_file(folder.path() / files.emplace_back(name), content);
   // Without the user's settings. The PDF is left uncompressed, so that its date can be fixed.
-  const pipeline::Finished gnuplot = pipeline::run_command(
-      {.words = {DGPROBE_GNUPLOT, "--default-settings", "./" + figure.name + ".gp"},
-       .folder = folder.path(),
-       .environment = {"CAIRO_DEBUG_PDF=1", "LC_ALL=C.UTF-8"},
-       .capture = pipeline::Capture::output_and_errors});
+  const pipeline::Finished gnuplot =
+      pipeline::run_command({.words = {fs::canonical("/proc/self/exe").replace_filename("gnuplot"),
+                                       "--default-settings", "./" + figure.name + ".gp"},
+                             .folder = folder.path(),
+                             .environment = {"CAIRO_DEBUG_PDF=1", "LC_ALL=C.UTF-8"},
+                             .capture = pipeline::Capture::output_and_errors});
   if (gnuplot.status != 0)
     throw std::runtime_error("gnuplot " + pipeline::describe_status(gnuplot.status) + ": " +
                              gnuplot.output);

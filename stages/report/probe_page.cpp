@@ -29,6 +29,7 @@ class Pictures {
     for (const auto& item : context.inputs("points")) points_[item.label] = item;
     for (const auto& item : context.inputs("rows")) {
       if (item.stage == "lid") bases_[item.label] = item;
+      if (item.stage == "invert") inversions_[item.label] = item;
     }
   }
 
@@ -37,6 +38,15 @@ class Pictures {
     const Tensor x =
         points_.contains(label) ? read_tensor(points_.at(label).open(), "x") : Tensor();
     return x.defined() && x.dim() == 3 ? thumbnail(x, title, caption) : "";
+  }
+
+  [[nodiscard]] std::string inversion(const std::string& label) const {
+    if (!inversions_.contains(label)) return "";
+    const ArtifactReader chain = inversions_.at(label).open();
+    const Tensor latent = read_tensor(chain, "raw/latent");
+    if (latent.dim() != 3) return "";
+    return thumbnail(latent / 3, "Its latent", "from −3 to 3") +
+           thumbnail(read_tensor(chain, "raw/reconstruction"), "Decoded again", "");
   }
 
   /// Each is scaled to its own largest value. There is also a sentence about them.
@@ -74,6 +84,7 @@ class Pictures {
 
   std::map<std::string, pipeline::InputItem> points_;
   std::map<std::string, pipeline::InputItem> bases_;
+  std::map<std::string, pipeline::InputItem> inversions_;
 };
 
 std::string gallery(const std::string& html) {
@@ -111,6 +122,17 @@ std::string curves(Context& context, const Selection& all) {
       figure.panels.push_back({.title = title,
                                .x = timestep_axis(),
                                .y = {.label = symbol, .log = true},
+                               .series = {series}});
+  }
+  for (const auto& [quantity, title, label] :
+       {std::tuple{"step_rate", "Observed contraction", "rate"},
+        {"step_passes", "Cost of each step", "passes"},
+        {"step_residual", "Each step's miss", "residual"}}) {
+    const Series series = all.of(quantity).curve("t", "", -1);
+    if (!series.rows.empty())
+      figure.panels.push_back({.title = title,
+                               .x = {.label = "timestep t"},
+                               .y = {.label = label, .log = true},
                                .series = {series}});
   }
   figure.columns = figure.panels.size() == 4 ? 2 : figure.panels.size();
@@ -170,12 +192,27 @@ std::string distribution(Context& context, const Selection& all, size_t points,
   return html;
 }
 
+std::string round_trips(Selection errors, const Pictures& pictures) {
+  if (errors.rows.empty()) return "";
+  std::ranges::stable_sort(errors.rows, std::greater(),
+                           [](const ReportRow& row) { return row.estimate.value; });
+  TextTable table{{"point", "RMS error"}};
+  std::string images;
+  for (const ReportRow& row :
+       std::span(errors.rows).first(std::min(kExtremes, errors.rows.size()))) {
+    table.push_back({row.point, marked_text(row.estimate)});
+    images += pictures.input(row.point, table.back().back(), row.point);
+  }
+  return html_element("h2", "The largest round-trip errors") +
+         (images.empty() ? to_html(table) : gallery(images));
+}
+
 std::string point_section(PointRows rows, const Pictures& pictures) {
   const std::string& label = rows.front().point;
   std::string html = html_element("h3", title_of(rows.front()));
   for (const std::string& line : findings_in_words(rows)) html += html_element("p", line);
   const auto [directions, about] = pictures.directions(label);
-  html += gallery(pictures.input(label, "The point", "") + directions);
+  html += gallery(pictures.input(label, "The point", "") + pictures.inversion(label) + directions);
   if (!about.empty()) html += html_element("p", about);
   TextTable table{{"quantity", "t", "value", "status", "note"}};
   for (const ReportRow& row : rows) {
@@ -190,7 +227,7 @@ std::string point_section(PointRows rows, const Pictures& pictures) {
 
 }  // namespace
 
-void write_probe_page(Context& context, const Selection& all) {
+void write_probe_page(Context& context, const Selection& all, const TextTable& input_notes) {
   std::vector<ReportRow> rows = all.rows;
   const std::vector<PointRows> points = by_point(rows);
   const Pictures pictures(context);
@@ -207,6 +244,14 @@ void write_probe_page(Context& context, const Selection& all) {
                    "What the model has learned near each point. ± is a standard error. ≥ and ≤ "
                    "mark bounds, and ? a value that its method could not resolve. report.csv has "
                    "every number, and report.h5 the raw data.");
+  if (!input_notes.empty()) {
+    const size_t shown = std::min(input_notes.size(), 1 + kMostDescribed);
+    body += html_element("h2", "Inputs") +
+            to_html({input_notes.begin(), input_notes.begin() + static_cast<int64_t>(shown)});
+    if (shown < input_notes.size())
+      body += html_element("p", fmt::format("inputs.csv has {} more.", input_notes.size() - shown));
+  }
+  if (one_grid && labels.size() >= kMany) body += round_trips(all.of("round_trip_rms"), pictures);
   // Medians over other axes than t would mix different settings.
   if (one_grid && labels.size() >= kMany)
     body += distribution(context, all, labels.size(), pictures);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "stages/report/input_notes.hpp"
 #include "stages/report/probe_page.hpp"
 #include "stages/report/rows.hpp"
 #include "stages/report/summary.hpp"
@@ -62,16 +63,26 @@ void run(Context& context) {
     if (wanted.contains("lid")) wanted.insert("lid_count");  // its curve
     std::erase_if(rows, [&](const ReportRow& row) { return !wanted.contains(row.quantity); });
   }
-  pipeline::write_file(context.output_file("report.csv"), to_csv(to_table(rows)));
+  std::vector<ReportRow> listed = rows;
+  for (const auto& [name, reason] : context.left_out())
+    listed.push_back({.point = name,
+                      .t = {},
+                      .quantity = "input",
+                      .estimate = {.status = Status::failed, .note = "it " + reason},
+                      .grid = Json::object()});
+  pipeline::write_file(context.output_file("report.csv"), to_csv(to_table(listed)));
+  const TextTable notes = input_notes(context);
+  if (!notes.empty()) pipeline::write_file(context.output_file("inputs.csv"), to_csv(notes));
 
   ArtifactWriter file(context.output_file("report.h5"));
-  write_rows(file, rows, pipeline::to_coordinates);
+  write_rows(file, listed, pipeline::to_coordinates);
   copy_raw_data(file, context);
   file.close();
-  if (context.boolean("page")) write_probe_page(context, {rows});
+  if (context.boolean("page")) write_probe_page(context, {rows}, notes);
   if (context.text("print") == "table" || !context.param("quantities").empty())
     context.print(tabulate(rows));
-  if (context.text("print") != "nothing") context.print(describe(rows));
+  if (context.text("print") != "nothing")
+    context.print(describe(rows) + input_notes_in_words(notes));
 }
 
 const Stage stage(
@@ -79,7 +90,11 @@ const Stage stage(
         .name = "report",
         .summary = "Step 13. Gathers measurements and their raw data.",
         .inputs = {rows_input(),
-                   {.name = "points", .accepts = "points", .many = true, .optional = true}},
+                   {.name = "points",
+                    .accepts = "points",
+                    .many = true,
+                    .optional = true,
+                    .sees_left_out = true}},
         .params =
             {
                 {.name = "quantities",
@@ -95,8 +110,8 @@ const Stage stage(
                        "How to show the first few points. A table has the words too."),
             },
         .output = "files",
-        .writes = "`report.csv`, `report.h5` and `report.html`, and the figures `curves` and "
-                  "`distribution`.",
+        .writes = "`report.csv`, `report.h5` and `report.html`, the figures `curves` and "
+                  "`distribution`, and `inputs.csv` if any input was resized or left out.",
     },
     run);
 

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <ranges>
 #include <span>
 
+#include "stages/lib/numerics/statistics.hpp"
 #include "stages/report/text_table.hpp"
 
 namespace dgprobe {
@@ -71,6 +73,46 @@ std::string inversion(PointRows rows) {
                      outcome, steps->estimate.value);
 }
 
+std::string round_trip(PointRows rows) {
+  const ReportRow* error = find(rows, "round_trip_rms");
+  const ReportRow* passes = find(rows, "inversion_passes");
+  if (error == nullptr || passes == nullptr) return "";
+  std::vector<int64_t> unconverged;
+  std::vector<const ReportRow*> steps;
+  for (const ReportRow& row : rows) {
+    if (row.quantity != "step_passes") continue;
+    steps.push_back(&row);
+    if (row.estimate.status != Status::ok) unconverged.push_back(row.t.value_or(0));
+  }
+  std::string text = fmt::format("Round trip: RMS error {:.1e}, in {} passes.",
+                                 error->estimate.value, passes->estimate.value);
+  if (!unconverged.empty())
+    return text + fmt::format(" {} of the {} steps did not converge, at t = {}{}.",
+                              unconverged.size(), steps.size(),
+                              fmt::join(unconverged | std::views::take(kMostPoints), ", "),
+                              unconverged.size() > kMostPoints ? ", …" : "");
+  if (steps.empty()) return text;
+  const ReportRow& hardest =
+      *std::ranges::max(steps, {}, [](const ReportRow* row) { return row->estimate.value; });
+  return text + fmt::format(" Every step converged; the hardest was t = {1}, with {0}.",
+                            hardest.estimate.value, hardest.t.value_or(0));
+}
+
+/// Over all the points, as only the first few are described.
+std::string all_round_trips(const std::vector<ReportRow>& rows) {
+  std::vector<double> errors;
+  int unconverged = 0;
+  for (const ReportRow& row : rows) {
+    if (row.quantity == "round_trip_rms") errors.push_back(row.estimate.value);
+    if (row.quantity == "unconverged_steps" && row.estimate.value > 0) ++unconverged;
+  }
+  if (errors.size() <= kMostPoints) return "";
+  return fmt::format(
+      "Of all {}, the median RMS error is {:.1e} and the largest {:.1e}. {} had a step that did "
+      "not converge.\n",
+      errors.size(), median(errors), std::ranges::max(errors), unconverged);
+}
+
 std::string topology(PointRows rows) {
   std::vector<std::string> counts;
   for (const auto& [quantity, name] :
@@ -119,7 +161,8 @@ std::vector<PointRows> by_point(std::vector<ReportRow>& rows) {
 }
 
 std::vector<std::string> findings_in_words(PointRows rows) {
-  std::vector<std::string> lines{dimension(rows), inversion(rows), topology(rows)};
+  std::vector<std::string> lines{dimension(rows), inversion(rows), round_trip(rows),
+                                 topology(rows)};
   std::erase(lines, "");
   return lines;
 }
@@ -157,7 +200,7 @@ std::string describe(std::vector<ReportRow> rows) {
     text += to_columns({{title_of(point.front())}});
     for (const std::string& line : lines) text += to_paragraph(line);
   }
-  return text + others + doubts(rows);
+  return text + others + all_round_trips(rows) + doubts(rows);
 }
 
 }  // namespace dgprobe

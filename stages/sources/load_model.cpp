@@ -16,23 +16,49 @@ namespace {
 constexpr int64_t kActivationsPerValue = 42;
 constexpr int64_t kMostValues = 1 << 24;
 
+std::vector<int64_t> labels_of(const Context& context) {
+  std::vector<int64_t> labels{context.integer("class"), context.integer("null_class")};
+  if (labels[0] < 0 && labels[1] >= 0) throw InputError("`null_class` needs a `class` too");
+  std::erase(labels, -1);
+  return labels;
+}
+
 SizedModel from_diffusers(const Context& context) {
-  const Checkpoint checkpoint = Checkpoint::read(context.path("source"));
-  return unet_model(checkpoint.unet_config, Weights(checkpoint.weights),
-                    SchedulerConfig::parse(checkpoint.scheduler_config));
+  Checkpoint checkpoint = Checkpoint::read(context.path("source"));
+  const std::vector<int64_t> shape = context.param("shape");
+  if (Json config = Json::parse(checkpoint.unet_config, nullptr, false);
+      shape.size() == 3 && config.is_object()) {
+    config["sample_size"] = {shape[1], shape[2]};
+    checkpoint.unet_config = config.dump();
+  }
+  SizedModel model =
+      unet_model(checkpoint.unet_config, Weights(checkpoint.weights),
+                 SchedulerConfig::parse(checkpoint.scheduler_config), labels_of(context));
+  if (!shape.empty() && shape != model.file.shape)
+    throw InputError(fmt::format("`shape` must be [{}, height, width]", model.file.shape[0]));
+  model.file.latent = checkpoint.latent;
+  return model;
+}
+
+/// Those of the first input that can be read.
+std::vector<std::vector<int64_t>> shapes_like(const Context& context) {
+  const std::vector<pipeline::InputFile> files = context.files("like");
+  for (const pipeline::InputFile& file : files) {
+    try {
+      return possible_shapes(file.path, context.text("dataset"));
+    } catch (const std::invalid_argument&) {
+      if (&file == &files.back()) throw;
+    }
+  }
+  throw InputError(
+      "a TorchScript model needs the shape of a point: give --input, or --set 'model.shape=[C, H, "
+      "W]'");
 }
 
 /// A module does not say what it takes, so this tries the shapes that it may be.
 std::vector<int64_t> working_shape(const Context& context, const std::string& script) {
   std::vector<std::vector<int64_t>> shapes{context.param("shape")};
-  if (shapes.front().empty()) {
-    if (context.files("like").empty()) {
-      throw InputError(
-          "a TorchScript model needs the shape of a point: give --input, or --set 'model.shape=[C, "
-          "H, W]'");
-    }
-    shapes = possible_shapes(context.files("like").front().path);
-  }
+  if (shapes.front().empty()) shapes = shapes_like(context);
   std::string first_error;
   for (const std::vector<int64_t>& shape : shapes) {
     if (std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies()) > kMostValues) {
@@ -59,6 +85,8 @@ std::vector<int64_t> working_shape(const Context& context, const std::string& sc
 }
 
 SizedModel from_torchscript(const Context& context) {
+  if (!labels_of(context).empty())
+    throw InputError("a TorchScript model takes no class; fix the class when you export it");
   const std::string script = pipeline::read_file(context.path("source") / "model.pt");
   const SchedulerConfig scheduler =
       SchedulerConfig::parse(Checkpoint::read_scheduler_config(context.path("source")));
@@ -98,14 +126,19 @@ const Stage stage(
                  .hub_files = Checkpoint::files()},
                 {.name = "shape",
                  .fallback = Json::array(),
-                 .doc = "For TorchScript, the shape of one point,",
+                 .doc = "The shape of one point, in place of a UNet's `sample_size`. TorchScript "
+                        "needs it,",
                  .list = true,
                  .min = 1},
                 {.name = "like",
                  .type = Type::files,
                  .fallback = pipeline::no_files(),
                  .doc = "or inputs, of which the first gives that shape.",
-                 .extensions = {".png", ".npy"}},
+                 .extensions = point_extensions()},
+                text_param("dataset", "", "The array of `like` to take, in an HDF5 file."),
+                count("class", -1, "The class to condition on, if the model has classes.", -1),
+                count("null_class", -1,
+                      "The class that stands for none, which `guidance` then needs.", -1),
             },
         .output = "model",
         .writes = "`betas`, and `weights` or `script`.",

@@ -23,8 +23,9 @@ void run(Context& context) {
   const Tensor start =
       random.normal(context.integer("count"), c10::multiply_integers(model->shape));
   const DdimOptions options{
-      .steps = std::min(context.integer("steps"), denoiser.schedule().steps()),
-      .clip = model->scheduler.clip};
+      .steps = std::min(context.integer("steps"),
+                        denoiser.schedule().steps() - model->scheduler.sampler.offset),
+      .sampler = model->scheduler.sampler};
   const Tensor samples = ddim_sample(denoiser, start, options, random, [&](double fraction) {
                            context.progress(fraction);
                          }).unflatten(1, model->shape);

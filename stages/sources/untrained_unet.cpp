@@ -6,7 +6,7 @@ namespace {
 
 SizedModel make(const Context& context) {
   return unet_model(pipeline::read_file(context.path("config")), Weights(stage_random(context)),
-                    {.schedule = ddpm_schedule(), .clip = 1});
+                    {.schedule = ddpm_schedule(), .sampler = {.clip = 1}});
 }
 
 Json inspect(const Context& context) { return make(context).facts(); }

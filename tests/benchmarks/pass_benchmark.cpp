@@ -53,7 +53,7 @@ std::unique_ptr<Subject> load(const std::string& model, at::Device device) {
         LuoHu(weights, ddpm_schedule()).given(Random(1).normal(kCloudPoints, 3)), 3 * kCloudPoints);
   }
   const auto unet = [](const UNetConfig& config, Weights weights) {
-    auto network = unet_network(config, weights);
+    auto network = UNet(config, weights).given();
     weights = Weights(NamedTensors());
     return std::make_unique<Subject>(network, config.channels * config.height * config.width);
   };

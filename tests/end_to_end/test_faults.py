@@ -101,7 +101,8 @@ def test_a_worker_that_is_killed_once_costs_nothing(tmp_path):
 
 
 def test_four_runs_share_the_work(tmp_path):
-    drivers = [start(tmp_path, *fan(tmp_path, range(40), "--out", f"out{i}")) for i in range(4)]
+    command = fan(tmp_path, range(40))
+    drivers = [start(tmp_path, *command, "--out", f"out{i}") for i in range(4)]
     assert sum(finish(driver)["ran"] for driver in drivers) == 42
     assert set(starts(tmp_path).values()) == {1}
     for i in range(4):

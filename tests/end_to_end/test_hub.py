@@ -10,6 +10,7 @@ import pytest
 
 from tests.conftest import IMAGES, MODEL, ROOT, Dgprobe
 from tests.end_to_end.hub import Hub, address
+from tests.reference import checkpoints
 
 FILES = {str(p.relative_to(MODEL)): p.read_bytes() for p in MODEL.rglob("*") if p.is_file()}
 WEIGHTS = "unet/diffusion_pytorch_model.safetensors"
@@ -197,3 +198,15 @@ def test_a_mistyped_path_is_not_sent_to_the_hub(hub, dgprobe):
     (dgprobe.folder / "models").mkdir()
     assert "does not exist" in load(dgprobe, name="models/mine", status=2).stderr
     assert not hub.requests
+
+
+def test_sharded_half_precision_weights(hub, dgprobe, tmp_path, monkeypatch):
+    unet = checkpoints.load(MODEL).half()
+    unet.save_pretrained(tmp_path / "unet", variant="fp16", max_shard_size="1MB")
+    shards = {f"unet/{path.name}": path.read_bytes() for path in (tmp_path / "unet").iterdir()}
+    assert len(shards) > 3
+    hub.commit({name: content for name, content in FILES.items() if name != WEIGHTS} | shards)
+    weight = load(dgprobe).array("weights/conv_in.weight", "model/model.h5")
+    assert (weight == unet.conv_in.weight.numpy()).all()
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    assert load(dgprobe).summary["ran"] == 0

@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <random>
 
@@ -8,6 +8,7 @@
 #include "stages/lib/formats/npy.hpp"
 #include "stages/lib/formats/png.hpp"
 #include "stages/lib/formats/safetensors.hpp"
+#include "stages/lib/formats/table.hpp"
 #include "tests/library/support.hpp"
 
 namespace dgprobe {
@@ -94,6 +95,34 @@ TEST(Formats, EveryManifoldThatIsAcceptedCanBeSampled) {
 TEST(Formats, DamagedConfigurationsAreRefused) {
   expect_survives_damage(read_file(DATA_FOLDER "/fashion-ddpm/unet/config.json"), 1,
                          [](const fs::path& path) { UNetConfig::parse(read_file(path)); });
+}
+
+TEST(Formats, ATableReadsTheSameHoweverItWasSaved) {
+  const pipeline::ScratchFolder folder(fs::temp_directory_path());
+  std::mt19937 random(3);
+  const auto pick = [&](std::initializer_list<const char*> choices) {
+    return std::string(std::data(choices)[random() % choices.size()]);
+  };
+  for (int trial = 0; trial < 300; ++trial) {
+    const Tensor cloud = Random(trial).normal(1 + (trial % 5), 3);
+    const std::string mark = pick({",", ", ", " ", "   ", "\t", ";"});
+    const std::string end = pick({"\n", "\r\n", "\r", "\n\n", " \n"});
+    const bool decimal_comma = (mark == ";" || mark == "\t") && random() % 2 == 0;
+    std::string text = pick({"", "\xef\xbb\xbf"});
+    text += pick({"", "# made by hand, once\n"});
+    if (random() % 2 == 0) text += fmt::format("{1}{0}Y{0}z{2}", mark, pick({"x", "\"x\""}), end);
+    for (const Tensor& point : cloud.unbind()) {
+      std::vector<std::string> cells;
+      for (const double value : to_vector(point)) {
+        std::string& cell =
+            cells.emplace_back(fmt::format(fmt::runtime(pick({"{:.9g}", "{:+.9e}"})), value));
+        if (decimal_comma) std::ranges::replace(cell, '.', ',');
+      }
+      text += fmt::format("{}{}", fmt::join(cells, mark), end);
+    }
+    pipeline::write_file(folder.path() / "file", text);
+    EXPECT_TRUE(read_table(folder.path() / "file").equal(cloud)) << text;
+  }
 }
 
 }  // namespace

@@ -61,7 +61,10 @@ UNetConfig random_config(Random& random) {
                     .middle_attention_groups = 1,
                     .middle_scale = 1.5};
   for (int64_t level = 1 + below(3); level > 0; --level) {
-    config.levels.push_back({8 * (1 + below(3)), below(2) == 0, below(2) == 0});
+    const auto block = [&] {
+      return UNetConfig::Block{.attends = below(2) == 0, .resamples_by_resnet = below(2) == 0};
+    };
+    config.levels.push_back({.channels = 8 * (1 + below(3)), .down = block(), .up = block()});
   }
   return config;
 }
@@ -81,10 +84,10 @@ TEST(Linearization, OfRandomUNetsMatchesAutograd) {
         x);
 
     Weights fixed = frozen(fresh);
-    expect_derivatives(Denoiser(unet_network(config, fixed), schedule(), {}), x, dense, random);
+    expect_derivatives(Denoiser(UNet(config, fixed).given(), schedule(), {}), x, dense, random);
     // Weights that are being trained take LibTorch's kernels, as any on a GPU do.
     const at::NoGradGuard unrecorded;
-    expect_derivatives(Denoiser(unet_network(config, fresh), schedule(), {}), x, dense, random);
+    expect_derivatives(Denoiser(UNet(config, fresh).given(), schedule(), {}), x, dense, random);
   }
 }
 

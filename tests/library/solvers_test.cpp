@@ -1,5 +1,9 @@
+#include "stages/lib/diffusion/inverse_step.hpp"
+#include "stages/lib/network/autograd_network.hpp"
 #include "stages/lib/numerics/fixed_point.hpp"
+#include "stages/lib/numerics/gmres.hpp"
 #include "stages/lib/numerics/histogram.hpp"
+#include "stages/lib/numerics/multisecant.hpp"
 #include "tests/library/support.hpp"
 
 namespace dgprobe {
@@ -45,6 +49,60 @@ TEST(Histogram, FindsAValleyOnlyBetweenTwoClusters) {
               0.5);
   }
   EXPECT_THAT(Histogram({2, 2, 2}, 5).counts, testing::ElementsAre(3));
+}
+
+TEST(Gmres, SolvesASystemThatIsNeitherSymmetricNorDefinite) {
+  for (int64_t seed = 0; seed < 10; ++seed) {
+    Random random = Random(23).split(seed);
+    const Tensor matrix = random.normal(12, 12).to(at::kDouble);
+    const Tensor b = random.normal(1, 12).to(at::kDouble);
+    const auto a = [&](const Tensor& x) { return x.mm(matrix); };
+    EXPECT_LT(relative_error(gmres(a, b, 1e-9, 12), b.mm(matrix.inverse())), 1e-6);
+    EXPECT_LE(relative_error(a(gmres(a, b, 0.5, 12)), b), 0.5);
+    EXPECT_EQ(euclidean_norm(gmres([](const Tensor& x) { return 0 * x; }, b, 0.1, 12)), 0);
+  }
+}
+
+TEST(Multisecant, CrossesAFlatStretchInAFractionOfPicardsSteps) {
+  for (int64_t seed = 0; seed < 10; ++seed) {
+    Random random = Random(24).split(seed);
+    // The root is where tanh's slope is 0.002 to 0.02.
+    const Tensor root = random.uniform({1, 6}, 2.6, 3.8).to(at::kDouble);
+    const auto residual = [&](const Tensor& x) { return root.tanh() - x.tanh(); };
+    const FixedPointOptions options{.tolerance = 1e-6, .max_evaluations = 10'000};
+    const size_t slow = picard([&](const Tensor& x) { return x + residual(x); }, 0 * root, options)
+                            .residuals.size();
+    Multisecant secants;
+    Tensor x = 0 * root;
+    for (size_t steps = 0; steps < slow / 10 && euclidean_norm(residual(x)) > options.tolerance;
+         ++steps) {
+      const Tensor step = secants.step(residual(x));
+      secants.observe(step, residual(x) - residual(x + step));
+      x = x + step;
+    }
+    EXPECT_LT(relative_error(x, root), 1e-3);
+  }
+}
+
+TEST(InverseStep, NewtonFindsASolutionThatRepelsTheIterations) {
+  const Schedule schedule = ddpm_schedule();
+  for (int64_t seed = 0; seed < 5; ++seed) {
+    Random random = Random(25).split(seed);
+    // At t = 0, B is σ, so g stretches each direction by 1.5 to 3.
+    const Tensor slopes = random.uniform({1, 20}, 1.5, 3);
+    const auto noise = [&](const Tensor& x, int64_t) { return slopes * x / schedule.sigma(0); };
+    const Denoiser denoiser(std::make_shared<AutogradNetwork>(noise, Network::Traits{}), schedule,
+                            {});
+    const Tensor target = random.normal(1, 20).to(at::kDouble);
+    const auto [x, summaries] = InverseStep(denoiser, 0, -1, {}).solve(target, target);
+    EXPECT_TRUE(summaries[0].converged);
+    EXPECT_EQ(summaries[0].solver, Solver::newton);
+    EXPECT_LT(relative_error(x, schedule.a(0) * target / (1 - slopes)), 1e-3);
+    EXPECT_FALSE(InverseStep(denoiser, 0, -1, {.accelerate = false})
+                     .solve(target, target)
+                     .second[0]
+                     .converged);
+  }
 }
 
 }  // namespace

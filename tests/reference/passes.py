@@ -34,13 +34,17 @@ def torch_passes(unet: UNet2DModel, t: int, x: torch.Tensor, v: torch.Tensor) ->
 
 
 def our_passes(
-    program: Path, checkpoint: Path, t: int, x: torch.Tensor, v: torch.Tensor
+    program: Path, checkpoint: Path, t: int, x: torch.Tensor, v: torch.Tensor, *guidance: float
 ) -> dict[str, torch.Tensor]:
-    """The same from `run_passes`, and `linearize`: the output at x."""
+    """The same from `run_passes`, and `linearize`: the output at x.
+
+    `guidance` may have a class, and then the null class and w.
+    """
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "in.npy"), Path(folder, "out")
         np.save(source, torch.cat([x, v]).cpu().numpy())
-        subprocess.run([program, checkpoint, x.device.type, str(t), source, target], check=True)
+        words = [program, checkpoint, x.device.type, t, source, target, *guidance]
+        subprocess.run([str(word) for word in words], check=True)
         rows = torch.from_numpy(np.fromfile(target, np.float32)).view(-1, *x.shape[1:])
     parts = rows.to(x.device).split([1, len(v), len(v), len(v)])
     return dict(zip(["linearize", "forward", "tangent", "adjoint"], parts, strict=True))

@@ -1,6 +1,6 @@
 // Runs a checkpoint's forward, tangent and adjoint passes, for comparison with PyTorch's.
 //
-//   run_passes CHECKPOINT DEVICE T INPUT.npy OUTPUT
+//   run_passes CHECKPOINT DEVICE T INPUT.npy OUTPUT [CLASS [NULL_CLASS GUIDANCE]]
 //
 // The input holds a point and then k vectors. The output is raw float32: ε at all k + 1 rows, and
 // then Jv and Jᵀv at the point for each vector.
@@ -13,17 +13,22 @@
 #include "stages/lib/diffusion/scheduler_config.hpp"
 #include "stages/lib/diffusion/unet.hpp"
 #include "stages/lib/formats/npy.hpp"
+#include "stages/lib/network/guided_network.hpp"
 
 namespace dgprobe {
 namespace {
 
 void run(std::span<char*> arguments) {
-  if (arguments.size() != 6)
+  if (arguments.size() < 6)
     throw std::invalid_argument("usage: run_passes CHECKPOINT DEVICE T INPUT.npy OUTPUT");
   const Checkpoint checkpoint = Checkpoint::read(arguments[1]);
   Weights weights(checkpoint.weights, prepare_device(arguments[2], 2));
-  const Denoiser denoiser(unet_network(UNetConfig::parse(checkpoint.unet_config), weights),
-                          SchedulerConfig::parse(checkpoint.scheduler_config).schedule, {});
+  const UNet unet(UNetConfig::parse(checkpoint.unet_config), weights);
+  auto network = arguments.size() > 6 ? unet.given(std::stoi(arguments[6])) : unet.given();
+  if (arguments.size() > 8)
+    network = guided_network(network, unet.given(std::stoi(arguments[7])), std::stod(arguments[8]));
+  const SchedulerConfig scheduler = SchedulerConfig::parse(checkpoint.scheduler_config);
+  const Denoiser denoiser(network, scheduler.schedule, {.prediction = scheduler.prediction});
   const int64_t t = std::stoi(arguments[3]);
   const Tensor rows = read_npy(arguments[4]).flatten(1);
 

@@ -95,6 +95,8 @@ def test_an_old_checkpoint_with_its_files_side_by_side(tmp_path):
         {"beta_schedule": "squaredcos_cap_v2", "prediction_type": "v_prediction"},
         {"trained_betas": list(np.linspace(0.01, 0.2, 20)), "num_train_timesteps": 20},
         {"prediction_type": "sample", "clip_sample_range": 0.3},
+        {"thresholding": True, "sample_max_value": 1.5, "dynamic_thresholding_ratio": 0.8},
+        {"steps_offset": 1, "prediction_type": "v_prediction", "rescale_betas_zero_snr": True},
     ],
 )
 def test_ddim_sampling(scheduler, dgprobe):
@@ -103,7 +105,12 @@ def test_ddim_sampling(scheduler, dgprobe):
     run = dgprobe.experiment(SAMPLE)
 
     ddim = DDIMScheduler(**scheduler)
-    np.testing.assert_allclose(run.array("betas", "model/model.h5"), ddim.betas, rtol=1e-5)
+    np.testing.assert_allclose(
+        run.array("betas", "model/model.h5"),
+        ddim.betas,
+        rtol=1e-5,
+        atol=2e-5 if scheduler.get("rescale_betas_zero_snr") else 0,
+    )
     ddim.set_timesteps(7)
     x = torch.from_numpy(run.array("raw/start", "x0/sample[1].h5"))[None]
     for t in ddim.timesteps:
@@ -114,14 +121,17 @@ def test_ddim_sampling(scheduler, dgprobe):
 @pytest.mark.parametrize(
     ("file", "change", "message"),
     [
-        ("unet/config.json", {"resnet_time_scale_shift": "scale_shift"}, "resnet_time_scale_shift"),
+        ("unet/config.json", {"resnet_time_scale_shift": "spatial"}, "resnet_time_scale_shift"),
         ("unet/config.json", {"_class_name": "UNet2DConditionModel"}, "UNet2DConditionModel"),
         ("unet/config.json", {"new_option": 1}, "new_option"),
         ("unet/config.json", {"layers_per_block": 2}, "the weights lack"),
         ("unet/config.json", {"add_attention": False}, "has no place"),
         ("unet/config.json", {"block_out_channels": [32, 64, 128]}, "has shape"),
-        ("scheduler/scheduler_config.json", {"beta_schedule": "sigmoid"}, "sigmoid"),
-        ("scheduler/scheduler_config.json", {"rescale_betas_zero_snr": True}, "zero_snr"),
+        ("unet/config.json", {"time_embedding_type": "fourier"}, "fourier"),
+        ("unet/config.json", {"class_embed_type": "identity"}, "identity"),
+        ("unet/config.json", {"up_block_types": ["SkipUpBlock2D"] * 3}, "SkipUpBlock2D"),
+        ("scheduler/scheduler_config.json", {"beta_schedule": "laplace"}, "laplace"),
+        ("scheduler/scheduler_config.json", {"prediction_type": "flow_prediction"}, "flow_pred"),
     ],
 )
 def test_what_is_not_implemented_is_refused_by_name(file, change, message, dgprobe):

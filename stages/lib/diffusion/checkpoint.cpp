@@ -1,10 +1,11 @@
 #include "stages/lib/diffusion/checkpoint.hpp"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <stdexcept>
 
+#include "stages/lib/diffusion/config_reader.hpp"
 #include "stages/lib/formats/binary_file.hpp"
 #include "stages/lib/formats/safetensors.hpp"
 #include "stages/lib/formats/state_dict.hpp"
@@ -17,7 +18,7 @@ namespace fs = std::filesystem;
 constexpr uint64_t kLargestConfig = 16 << 20;
 
 /// In the order of `Checkpoint::files`.
-enum Part : std::uint8_t { kConfig, kScheduler, kWeights };
+enum Part : std::uint8_t { kConfig, kScheduler, kWeights, kPipeline };
 
 /// Empty if it is nowhere.
 fs::path look_for(const fs::path& folder, Part part) {
@@ -31,8 +32,9 @@ fs::path look_for(const fs::path& folder, Part part) {
 fs::path find(const fs::path& folder, Part part, const char* hint = "") {
   fs::path path = look_for(folder, part);
   if (!path.empty()) return path;
-  throw std::invalid_argument(fmt::format("{} has neither {}{}", folder.string(),
-                                          fmt::join(Checkpoint::files()[part], " nor "), hint));
+  const std::vector<std::string> places = Checkpoint::files()[part];
+  throw std::invalid_argument(
+      fmt::format("{} has neither {} nor {}{}", folder.string(), places[0], places[1], hint));
 }
 
 std::string read_config(const fs::path& path) {
@@ -54,13 +56,37 @@ std::string current_name(std::string name) {
   return name;
 }
 
+/// The index of a sharded checkpoint names the file of each weight.
+std::set<fs::path> weight_files(const fs::path& path) {
+  if (path.extension() != ".json") return {path};
+  ConfigReader index(path.string(), read_config(path));
+  std::set<fs::path> shards;
+  for (const auto& [weight, file] :
+       index.get<std::map<std::string, std::string>>("weight_map", {})) {
+    if (file.starts_with('.') || file.find('/') != std::string::npos)
+      index.refuse("weight_map", "names a file in another folder");
+    shards.insert(path.parent_path() / file);
+  }
+  return shards;
+}
+
 }  // namespace
 
 std::vector<std::vector<std::string>> Checkpoint::files() {
+  std::vector<std::string> weights;
+  for (const char* variant : {"", ".fp16", ".bf16"}) {
+    for (const char* type : {"safetensors", "bin"}) {
+      for (const std::string& ending :
+           {fmt::format("{}.{}", variant, type), fmt::format(".{}.index{}.json", type, variant)}) {
+        for (const char* folder : {"unet/", ""})
+          weights.push_back(fmt::format("{}diffusion_pytorch_model{}", folder, ending));
+      }
+    }
+  }
   return {{"unet/config.json", "config.json"},
           {"scheduler/scheduler_config.json", "scheduler_config.json"},
-          {"unet/diffusion_pytorch_model.safetensors", "diffusion_pytorch_model.safetensors",
-           "unet/diffusion_pytorch_model.bin", "diffusion_pytorch_model.bin"}};
+          weights,
+          {"model_index.json", "unet/config.json", "config.json"}};
 }
 
 std::string Checkpoint::read_scheduler_config(const fs::path& folder) {
@@ -69,17 +95,22 @@ std::string Checkpoint::read_scheduler_config(const fs::path& folder) {
 
 bool Checkpoint::is_torchscript(const fs::path& folder) {
   return fs::is_regular_file(folder / "model.pt") &&
-         look_for(folder, kWeights).extension() != ".safetensors";
+         look_for(folder, kWeights).filename().string().find(".safetensors") == std::string::npos;
 }
 
 Checkpoint Checkpoint::read(const fs::path& folder) {
   Checkpoint checkpoint;
   checkpoint.unet_config = read_config(find(folder, kConfig));
   checkpoint.scheduler_config = read_scheduler_config(folder);
-  const fs::path weights = find(folder, kWeights);
-  for (auto& [name, tensor] :
-       weights.extension() == ".bin" ? read_state_dict(weights) : read_safetensors(weights))
-    checkpoint.weights[current_name(name)] = tensor;
+  const fs::path pipeline = find(folder, kPipeline);
+  const ConfigReader parts(pipeline.filename(), read_config(pipeline));
+  checkpoint.latent = parts.has("vae") || parts.has("vqvae");
+  for (const fs::path& file :
+       weight_files(find(folder, kWeights, ", nor weights in another form"))) {
+    for (auto& [name, tensor] :
+         file.extension() == ".bin" ? read_state_dict(file) : read_safetensors(file))
+      checkpoint.weights[current_name(name)] = tensor;
+  }
   return checkpoint;
 }
 

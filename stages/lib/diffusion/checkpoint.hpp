@@ -13,8 +13,12 @@ struct Checkpoint {
   std::string scheduler_config;
   /// In single precision, and under diffusers' current names.
   NamedTensors weights;
+  /// The pipeline has an autoencoder, so the UNet works on its codes and not on pixels.
+  bool latent = false;
 
-  /// Where the configuration, the scheduler's and the weights may be, the preferred place first.
+  /// Where the configuration, the scheduler's, the weights and the pipeline's list of parts may be,
+  /// the
+  /// preferred place first. The configuration stands in for the last where there is none.
   static std::vector<std::vector<std::string>> files();
 
   static Checkpoint read(const std::filesystem::path& folder);

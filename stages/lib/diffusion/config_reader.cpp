@@ -1,7 +1,8 @@
 #include "stages/lib/diffusion/config_reader.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace dgprobe {
@@ -26,6 +27,13 @@ int64_t ConfigReader::check_count(const std::string& key, const nlohmann::json& 
     refuse(key, fmt::format("must be a whole number from 1 to {}", most));
   }
   return value;
+}
+
+size_t ConfigReader::choice(const std::string& key, const std::vector<std::string>& choices) {
+  const auto found = std::ranges::find(choices, get(key, choices.front()));
+  if (found == choices.end())
+    refuse(key, fmt::format("is not supported; dgprobe implements {}", fmt::join(choices, ", ")));
+  return static_cast<size_t>(found - choices.begin());
 }
 
 void ConfigReader::require(const std::string& key, const nlohmann::json& value) {

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 #include <string>
+#include <vector>
 
 namespace dgprobe {
 
@@ -31,6 +32,8 @@ class ConfigReader {
     return check_count(key, raw(key, fallback), most);
   }
 
+  /// The place of the value among `choices`, of which the first is the default.
+  size_t choice(const std::string& key, const std::vector<std::string>& choices);
   /// For an option of which only diffusers' default, `value`, is implemented.
   void require(const std::string& key, const nlohmann::json& value);
   /// Refuses any key that was not read, other than metadata.

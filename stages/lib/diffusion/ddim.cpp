@@ -1,24 +1,56 @@
 #include "stages/lib/diffusion/ddim.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <stdexcept>
 
 namespace dgprobe {
 
+namespace {
+
+Tensor clipped(const Tensor& sample, const Sampler& sampler) {
+  if (sampler.quantile <= 0)
+    return sampler.clip > 0 ? sample.clamp(-sampler.clip, sampler.clip) : sample;
+  const Tensor bound =
+      sample.abs().quantile(sampler.quantile, 1, /*keepdim=*/true).clamp(1, sampler.clip);
+  return sample.clamp(-bound, bound) / bound;
+}
+
+}  // namespace
+
+std::vector<int64_t> ddim_timesteps(int64_t timesteps, const DdimOptions& options) {
+  const Sampler& sampler = options.sampler;
+  const int64_t stride = timesteps / std::max<int64_t>(options.steps, 1);
+  if (options.steps < 1 || stride == 0 ||
+      ((options.steps - 1) * stride) + sampler.offset >= timesteps) {
+    throw std::invalid_argument(fmt::format(
+        "{} DDIM steps do not fit a schedule of {} timesteps{}", options.steps, timesteps,
+        sampler.offset > 0 ? fmt::format(" with steps_offset = {}", sampler.offset) : ""));
+  }
+  const int64_t end = sampler.ends_at_data ? -1 : 0;
+  std::vector<int64_t> chain{sampler.offset >= stride ? sampler.offset - stride : end};
+  for (int64_t step = 0; step < options.steps; ++step)
+    chain.push_back((step * stride) + sampler.offset);
+  return chain;
+}
+
+Tensor predicted_sample(const Denoiser& denoiser, const Tensor& x, int64_t t, const Tensor& noise) {
+  const Schedule& schedule = denoiser.schedule();
+  if (schedule.a(t) == 0) return denoiser.project(x, t).to(x.scalar_type());
+  return (x - schedule.sigma(t) * noise) / schedule.a(t);
+}
+
 Tensor ddim_sample(const Denoiser& denoiser, Tensor start, const DdimOptions& options,
                    Random random, const Progress& progress) {
   const Schedule& schedule = denoiser.schedule();
-  if (options.steps < 1 || options.steps > schedule.steps()) {
-    throw std::invalid_argument("DDIM takes from one step to as many as the schedule has");
-  }
-  const int64_t stride = schedule.steps() / options.steps;
+  const std::vector<int64_t> chain = ddim_timesteps(schedule.steps(), options);
   Tensor x = std::move(start);
   for (int64_t step = options.steps - 1; step >= 0; --step) {
-    const int64_t t = step * stride;
-    const int64_t next = step == 0 ? -1 : t - stride;
-    const Tensor noise = denoiser.noise(x, t);
-    Tensor sample = (x - schedule.sigma(t) * noise) / schedule.a(t);
-    if (options.clip > 0) sample.clamp_(-options.clip, options.clip);
+    const int64_t t = chain[step + 1];
+    const int64_t next = chain[step];
+    const Tensor noise = denoiser.noise(x, t).to(x.scalar_type());
+    const Tensor sample = clipped(predicted_sample(denoiser, x, t, noise), options.sampler);
 
     // The share of the next level's noise that is drawn afresh.
     const double fresh = options.eta *

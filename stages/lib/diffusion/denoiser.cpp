@@ -27,7 +27,7 @@ Tensor Denoiser::in_batches(const Tensor& rows, int64_t& count, const Pass& pass
   const int64_t best = network_->traits.batch;
   for (const Tensor& batch :
        rows.split(options_.batch > 0 ? std::min(options_.batch, best) : best)) {
-    count += batch.size(0);
+    count += batch.size(0) * network_->traits.branches;
     results.push_back(pass(batch.to(network_->traits.device, at::kFloat)).cpu());
   }
   return results.size() == 1 ? results.front() : at::cat(results);
@@ -40,7 +40,15 @@ Tensor Denoiser::noise(const Tensor& x, int64_t t) const {
 }
 
 Tensor Denoiser::project(const Tensor& x, int64_t t) const {
-  return (x - schedule_.sigma(t) * noise(x, t)) / schedule_.a(t);
+  if (schedule_.a(t) > 0) return (x - schedule_.sigma(t) * noise(x, t)) / schedule_.a(t);
+  // ε is x itself, but a network that predicts v or the sample still has an answer.
+  if (!can_project(t))
+    throw std::invalid_argument(fmt::format(
+        "at t = {} no signal is left, and a prediction of the noise says nothing of the sample",
+        t));
+  const double sign = options_.prediction == Prediction::v ? -1 : 1;
+  return sign * in_batches(x, passes().forward,
+                           [&](const Tensor& batch) { return network_->forward(batch, t); });
 }
 
 Linearization Denoiser::linearize(const Tensor& x, int64_t t) const { return {*this, x, t}; }
@@ -49,7 +57,7 @@ std::pair<Tensor, Tensor> Denoiser::noise_and_energy_gradient(const Tensor& x, i
   const Tensor both = in_batches(x, passes().forward, [&](const Tensor& batch) {
     const std::unique_ptr<Jacobian> jacobian = network_->linearize(batch, t);
     const Tensor noise = to_noise(jacobian->output(), batch, t);
-    passes().adjoint += batch.size(0);
+    passes().adjoint += batch.size(0) * network_->traits.branches;
     return at::stack({noise, to_noise(jacobian->adjoint(noise), noise, t)}, 1);
   });
   return {both.select(1, 0), both.select(1, 1)};

@@ -35,6 +35,13 @@ class Denoiser {
   [[nodiscard]] Tensor noise(const Tensor& x, int64_t t) const;
   /// Tweedie's projection, (x − σ_t·ε)/a_t (Eq. 13).
   [[nodiscard]] Tensor project(const Tensor& x, int64_t t) const;
+  /// False only at the last timestep of a schedule that leaves no signal.
+  [[nodiscard]] bool can_project(int64_t t) const {
+    return schedule_.a(t) > 0 ||
+           (options_.prediction != Prediction::noise && options_.guidance == 0);
+  }
+  /// The passes that one point or vector costs.
+  [[nodiscard]] int64_t branches() const { return network_->traits.branches; }
   /// Runs the network once at the point x [1, D]. The result must not outlive this denoiser.
   [[nodiscard]] Linearization linearize(const Tensor& x, int64_t t) const;
   /// ε and Jᵀε, the gradient of ½‖ε‖², at each point.

@@ -9,8 +9,8 @@ namespace dgprobe {
 
 Schedule::Schedule(std::vector<double> betas) : betas_(std::move(betas)), log_alpha_bars_{0} {
   if (betas_.empty()) throw std::invalid_argument("the schedule has no timesteps");
-  for (const double beta : betas_) {
-    if (std::isnan(beta) || beta <= 0 || beta >= 1) {
+  for (const double& beta : betas_) {
+    if (std::isnan(beta) || beta <= 0 || beta > 1 || (beta == 1 && &beta != &betas_.back())) {
       throw std::invalid_argument(
           fmt::format("each beta must lie between 0 and 1, but one is {}", beta));
     }

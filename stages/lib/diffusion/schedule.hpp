@@ -8,7 +8,7 @@ namespace dgprobe {
 /// A variance-preserving noise schedule. t counts from 0, and t = −1 is the data: a = 1, σ = 0.
 class Schedule {
  public:
-  /// Each β must lie strictly between 0 and 1.
+  /// Each β must lie strictly between 0 and 1, but the last may be 1, which leaves no signal.
   explicit Schedule(std::vector<double> betas);
   static Schedule linear(int64_t steps, double first, double last);
 

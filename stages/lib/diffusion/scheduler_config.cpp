@@ -34,37 +34,58 @@ Schedule read_schedule(ConfigReader& config) {
   const int64_t steps = config.count("num_train_timesteps", 1000, kMostTimesteps);
   const double first = config.get("beta_start", 1e-4);
   const double last = config.get("beta_end", 0.02);
-  const auto kind = config.get<std::string>("beta_schedule", "");
-  if (kind == "linear") return Schedule::linear(steps, first, last);
-  if (kind == "squaredcos_cap_v2") return Schedule(cosine_betas(steps));
-  if (kind != "scaled_linear") {
-    config.refuse(
-        "beta_schedule",
-        "is not supported; dgprobe implements linear, scaled_linear and squaredcos_cap_v2");
+  switch (
+      config.choice("beta_schedule", {"linear", "scaled_linear", "squaredcos_cap_v2", "sigmoid"})) {
+    case 0:
+      return Schedule::linear(steps, first, last);
+    case 1:
+      return Schedule(
+          to_vector(at::linspace(std::sqrt(first), std::sqrt(last), steps, at::kDouble).square()));
+    case 2:
+      return Schedule(cosine_betas(steps));
+    default:
+      return Schedule(
+          to_vector(at::linspace(-6, 6, steps, at::kDouble).sigmoid() * (last - first) + first));
   }
-  std::vector<double> betas = Schedule::linear(steps, std::sqrt(first), std::sqrt(last)).betas();
-  for (double& beta : betas) beta *= beta;
+}
+
+/// Lin et al. (2024): an affine map of a_t that keeps the first and takes the last to 0.
+Schedule with_zero_terminal_snr(const Schedule& schedule) {
+  const double last = schedule.a(schedule.steps() - 1);
+  std::vector<double> betas{schedule.beta(0)};
+  for (int64_t t = 1; t < schedule.steps(); ++t)
+    betas.push_back(1 - std::pow((schedule.a(t) - last) / (schedule.a(t - 1) - last), 2));
   return Schedule(std::move(betas));
+}
+
+Sampler read_sampler(ConfigReader& config) {
+  Sampler sampler{.offset = config.get<int64_t>("steps_offset", 0),
+                  .ends_at_data = config.get("set_alpha_to_one", true)};
+  if (sampler.offset < 0) config.refuse("steps_offset", "must not be negative");
+  if (config.get("thresholding", false)) {
+    sampler.quantile = config.get("dynamic_thresholding_ratio", 0.995);
+    sampler.clip = config.get("sample_max_value", 1.0);
+  } else if (config.get("clip_sample", false)) {
+    sampler.clip = config.get("clip_sample_range", 1.0);
+  }
+  return sampler;
 }
 
 Prediction read_prediction(ConfigReader& config) {
   config.require("predict_epsilon", true);  // how early versions said it
-  const auto kind = config.get<std::string>("prediction_type", "epsilon");
-  if (kind == "v_prediction") return Prediction::v;
-  if (kind == "sample") return Prediction::sample;
-  config.require("prediction_type", "epsilon");
-  return Prediction::noise;
+  return static_cast<Prediction>(
+      config.choice("prediction_type", {"epsilon", "v_prediction", "sample"}));
 }
 
 }  // namespace
 
 SchedulerConfig SchedulerConfig::parse(const std::string& text) {
   ConfigReader config("scheduler_config.json", text);
-  config.require("rescale_betas_zero_snr", false);
-  config.require("thresholding", false);
-  return {.schedule = read_schedule(config),
+  const Schedule schedule = read_schedule(config);
+  return {.schedule = config.get("rescale_betas_zero_snr", false) ? with_zero_terminal_snr(schedule)
+                                                                  : schedule,
           .prediction = read_prediction(config),
-          .clip = config.get("clip_sample", false) ? config.get("clip_sample_range", 1.0) : 0};
+          .sampler = read_sampler(config)};
 }
 
 }  // namespace dgprobe

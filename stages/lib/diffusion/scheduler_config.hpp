@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "stages/lib/diffusion/denoiser.hpp"
+#include "stages/lib/diffusion/ddim.hpp"
 
 namespace dgprobe {
 
@@ -10,8 +10,7 @@ namespace dgprobe {
 struct SchedulerConfig {
   Schedule schedule;
   Prediction prediction = Prediction::noise;
-  /// For sampling only: the range of predicted samples, or 0 for none.
-  double clip = 0;
+  Sampler sampler{};
 
   static SchedulerConfig parse(const std::string& text);
 };

@@ -1,18 +1,29 @@
 #pragma once
 
-#include "stages/lib/diffusion/unet_config.hpp"
+#include <optional>
+
+#include "stages/lib/diffusion/unet_graph.hpp"
 #include "stages/lib/network/graph_network.hpp"
-#include "stages/lib/network/weights.hpp"
 
 namespace dgprobe {
 
-/// diffusers' UNet2DModel, under its own weight names. Points are flat [C, H, W] images.
-std::shared_ptr<const LayerGraph> unet_graph(const UNetConfig& config, Weights& weights);
+/// A UNet2DModel with fixed weights.
+class UNet {
+ public:
+  /// Refuses weights that are not exactly the configuration's.
+  UNet(UNetConfig config, Weights& weights);
 
-/// That graph's context for the timesteps t [B]: their sines and cosines, as [B, 1, 1, channels].
-Tensor unet_context(const UNetConfig& config, const Tensor& t);
+  /// A class is needed if and only if the model has classes. The networks share their weights.
+  [[nodiscard]] std::shared_ptr<const Network> given(std::optional<int64_t> label = {}) const;
 
-/// Refuses weights that are not exactly the configuration's.
-std::shared_ptr<const Network> unet_network(const UNetConfig& config, Weights& weights);
+ private:
+  [[nodiscard]] Tensor features(int64_t t) const;
+
+  UNetConfig config_;
+  at::Device device_;
+  std::shared_ptr<const LayerGraph> graph_;
+  Tensor timestep_table_;
+  Tensor class_table_;
+};
 
 }  // namespace dgprobe

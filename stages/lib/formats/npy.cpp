@@ -1,5 +1,7 @@
 #include "stages/lib/formats/npy.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <map>
 #include <regex>
@@ -37,10 +39,11 @@ std::vector<int64_t> read_shape(const BinaryFile& file, const std::string& heade
 }  // namespace
 
 Tensor read_npy(const std::filesystem::path& path) {
+  // LibTorch has no long double, so one of its size holds that.
   static const std::map<std::string, at::ScalarType> types{
-      {"f2", at::kHalf},   {"f4", at::kFloat},  {"f8", at::kDouble}, {"i1", at::kChar},
-      {"i2", at::kShort},  {"i4", at::kInt},    {"i8", at::kLong},   {"u1", at::kByte},
-      {"u2", at::kUInt16}, {"u4", at::kUInt32}, {"u8", at::kUInt64}};
+      {"f2", at::kHalf}, {"f4", at::kFloat},  {"f8", at::kDouble}, {"f16", at::kComplexDouble},
+      {"i1", at::kChar}, {"i2", at::kShort},  {"i4", at::kInt},    {"i8", at::kLong},
+      {"u1", at::kByte}, {"u2", at::kUInt16}, {"u4", at::kUInt32}, {"u8", at::kUInt64}};
   BinaryFile file(path);
   if (file.size() < kMagic.size() || file.text(0, kMagic.size()) != kMagic)
     file.refuse("is not a .npy file");
@@ -64,11 +67,25 @@ Tensor read_npy(const std::filesystem::path& path) {
     const Tensor bytes = array.view({-1, 1}).view(at::kByte);
     array = bytes.flip(1).view(array.scalar_type()).view(shape);
   }
+  if (array.is_complex()) {
+    const auto* wide = static_cast<const long double*>(array.const_data_ptr());
+    array = at::tensor(std::vector<float>(wide, wide + array.numel())).view(shape);
+  }
   array = array.to(at::kFloat);
   if (!fortran) return array;
   std::vector<int64_t> axes;
   for (int64_t axis = array.dim(); axis-- > 0;) axes.push_back(axis);
   return array.permute(axes).contiguous();
+}
+
+std::string npy_header(at::IntArrayRef shape) {
+  constexpr size_t kAlignment = 64;
+  constexpr size_t kStart = kMagic.size() + 4;
+  std::string header = fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({},), }}",
+                                   fmt::join(shape, ", "));
+  header.append(kAlignment - 1 - ((kStart + header.size()) % kAlignment), ' ') += '\n';
+  return std::string(kMagic) + '\1' + '\0' + static_cast<char>(header.size() % 256) +
+         static_cast<char>(header.size() / 256) + header;
 }
 
 }  // namespace dgprobe

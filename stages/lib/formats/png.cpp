@@ -10,8 +10,6 @@
 namespace dgprobe {
 namespace {
 
-constexpr int64_t kMostPixels = 1 << 24;
-
 class Decoder {
  public:
   explicit Decoder(BinaryFile& file)
@@ -25,26 +23,32 @@ class Decoder {
   Decoder& operator=(const Decoder&) = delete;
   ~Decoder() { png_destroy_read_struct(&png_, &info_, nullptr); }
 
-  /// [H, W, 4], with 16 bits a channel.
-  Tensor rgba() {
+  Picture picture() {
     png_read_info(png_, info_);
     const int64_t height = png_get_image_height(png_, info_);
     const int64_t width = png_get_image_width(png_, info_);
-    if (height * width > kMostPixels)
-      file_.refuse(fmt::format("has more than {} pixels", kMostPixels));
-    png_set_expand_16(png_);
+    if (height * width > Picture::kMostPixels)
+      file_.refuse(fmt::format("has more than {} pixels", Picture::kMostPixels));
+    png_set_expand(png_);
+    png_set_swap(png_);
     png_set_gray_to_rgb(png_);
-    png_set_add_alpha(png_, 0xffff, PNG_FILLER_AFTER);
     png_set_interlace_handling(png_);
     png_read_update_info(png_, info_);
 
-    const Tensor bytes = at::empty({height, width, 4, 2}, at::kByte);
+    Picture picture{.pixels =
+                        at::empty({height, width, png_get_channels(png_, info_)},
+                                  png_get_bit_depth(png_, info_) == 16 ? at::kUInt16 : at::kByte)};
     std::vector<png_bytep> rows;
     rows.reserve(static_cast<size_t>(height));
     for (int64_t y = 0; y < height; ++y)
-      rows.push_back(bytes.data_ptr<uint8_t>() + (y * bytes.stride(0)));
+      rows.push_back(static_cast<png_bytep>(picture.pixels.data_ptr()) +
+                     (y * png_get_rowbytes(png_, info_)));
     png_read_image(png_, rows.data());
-    return bytes.select(3, 0).to(at::kDouble).mul_(256).add_(bytes.select(3, 1));
+
+    png_uint_32 length = 0;
+    if (png_bytep exif = nullptr; png_get_eXIf_1(png_, info_, &length, &exif) != 0)
+      picture.orient(std::string("Exif\0\0", 6).append(exif, exif + length));
+    return picture;
   }
 
  private:
@@ -67,10 +71,9 @@ class Decoder {
 
 }  // namespace
 
-Tensor read_png(const std::filesystem::path& path) {
+Picture read_png(const std::filesystem::path& path) {
   BinaryFile file(path);
-  const Tensor rgba = Decoder(file).rgba().permute({2, 0, 1}) / 0xffff;
-  return rgba.slice(0, 0, 3) * rgba[3] + (1 - rgba[3]);
+  return Decoder(file).picture();
 }
 
 std::string encode_png(const Tensor& image) {

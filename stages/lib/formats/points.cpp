@@ -1,13 +1,18 @@
 #include "stages/lib/formats/points.hpp"
 
 #include <fmt/ranges.h>
+#include <strings.h>
 
 #include <algorithm>
-#include <cctype>
+#include <ranges>
 #include <stdexcept>
 
+#include "stages/lib/formats/binary_file.hpp"
+#include "stages/lib/formats/hdf5.hpp"
+#include "stages/lib/formats/jpeg.hpp"
 #include "stages/lib/formats/npy.hpp"
 #include "stages/lib/formats/png.hpp"
+#include "stages/lib/formats/table.hpp"
 
 namespace dgprobe {
 namespace {
@@ -17,6 +22,16 @@ using Shape = std::vector<int64_t>;
 
 /// Noised images pass ±1, but then they have negative values too.
 constexpr double kPlainlyPixels = 10;
+constexpr size_t kMostListed = 12;
+
+constexpr std::array<std::pair<const char*, FileKind>, 8> kKinds{{{".png", FileKind::image},
+                                                                  {".jpg", FileKind::image},
+                                                                  {".jpeg", FileKind::image},
+                                                                  {".npy", FileKind::npy},
+                                                                  {".h5", FileKind::hdf5},
+                                                                  {".hdf5", FileKind::hdf5},
+                                                                  {".xyz", FileKind::table},
+                                                                  {".csv", FileKind::table}}};
 
 template <class... Arguments>
 [[noreturn]] void refuse(const fs::path& path, fmt::format_string<Arguments...> reason,
@@ -25,19 +40,38 @@ template <class... Arguments>
                               fmt::format(reason, std::forward<Arguments>(arguments)...));
 }
 
-Tensor from_image(const fs::path& path, const Shape& shape) {
-  if (shape.size() != 3 || (shape[0] != 1 && shape[0] != 3)) {
+bool has_extension(const fs::path& path, const char* extension) {
+  return strcasecmp(path.extension().c_str(), extension) == 0;
+}
+
+Picture read_picture(const fs::path& path) {
+  // Downloads often have the wrong extension.
+  BinaryFile file(path);
+  const std::string start = file.text(0, std::min<uint64_t>(file.size(), 4));
+  if (start.starts_with("\xff\xd8\xff")) return read_jpeg(path);
+  if (start == "\x89PNG") return read_png(path);
+  refuse(path, "is not a readable PNG or JPEG: {}",
+         start.empty() ? "it is empty" : "it starts as neither does");
+}
+
+Points from_image(const fs::path& path, const PointFormat& format) {
+  const Shape& shape = format.shape;
+  if (format.latent)
+    refuse(path,
+           "is an image, but the model works on its autoencoder's codes; give those, of shape {}",
+           shape);
+  if (shape.size() != 3 || (shape[0] != 1 && shape[0] != 3))
     refuse(path, "is an image, but the model takes arrays of shape {}", shape);
+  const Picture picture = read_picture(path);
+  Points points{
+      .x = (2 * picture.fitted(shape[0], shape[1], shape[2]) - 1).to(at::kFloat).unsqueeze(0)};
+  if (picture.height() != shape[1] || picture.width() != shape[2]) {
+    const bool cropped = picture.height() * shape[2] != picture.width() * shape[1];
+    points.note = fmt::format("{}resized from {}×{} to {}×{} pixels",
+                              cropped ? "cropped about the centre and " : "", picture.width(),
+                              picture.height(), shape[2], shape[1]);
   }
-  Tensor image = read_png(path);
-  if (image.size(1) != shape[1] || image.size(2) != shape[2]) {
-    refuse(path, "is {}×{} pixels, but the model takes {}×{}; resize it", image.size(2),
-           image.size(1), shape[2], shape[1]);
-  }
-  // ITU-R BT.601 luma, in a form that leaves grey exactly as it is.
-  if (shape[0] == 1)
-    image = (image[1] + 0.299 * (image[0] - image[1]) + 0.114 * (image[2] - image[1])).unsqueeze(0);
-  return (2 * image - 1).to(at::kFloat).unsqueeze(0);
+  return points;
 }
 
 Shape without_ones(at::IntArrayRef shape) {
@@ -47,60 +81,105 @@ Shape without_ones(at::IntArrayRef shape) {
 }
 
 /// An array holds one point or several. Axes of size 1 may be missing, and points may be flat.
-Tensor as_points(const fs::path& path, const Tensor& array, Shape shape) {
-  if (shape[0] == -1 && array.dim() >= 2) shape[0] = array.size(-2);
-  const Shape given = array.sizes().vec();
-  const at::IntArrayRef after_first = array.sizes().slice(std::min<size_t>(1, given.size()));
-  for (const at::IntArrayRef point : {array.sizes(), after_first}) {
+/// Returns its shape as points, or an empty one if it does not fit.
+Shape as_points(at::IntArrayRef given, Shape shape) {
+  if (shape[0] == -1 && given.size() >= 2) shape[0] = given[given.size() - 2];
+  for (const at::IntArrayRef point : {given, given.slice(std::min<size_t>(1, given.size()))}) {
     if (without_ones(point) == without_ones(shape) ||
         without_ones(point) == Shape{c10::multiply_integers(shape)}) {
       shape.insert(shape.begin(), -1);
-      return array.reshape(shape);
+      return shape;
     }
   }
-  const bool channels_last =
-      shape.size() == 3 && given.size() >= 3 &&
-      Shape(given.end() - 3, given.end()) == Shape{shape[1], shape[2], shape[0]};
-  refuse(path, "has shape {}, but the model takes points of shape {} along the first axis{}", given,
-         shape, channels_last ? "; move the channels before the height and width" : "");
+  return {};
 }
 
-Tensor from_array(const fs::path& path, const Shape& shape) {
-  Tensor points = as_points(path, read_npy(path), shape);
-  if (!points.isfinite().all().item<bool>()) refuse(path, "holds NaN or infinite values");
-  const auto low = points.min().item<double>();
-  const auto high = points.max().item<double>();
-  if (shape.size() == 3 && low >= 0 && high > kPlainlyPixels) {
+/// The one that is named, or else the only one, or else the only one that fits.
+std::string chosen_dataset(const fs::path& path, const PointFormat& format) {
+  const std::map<std::string, Shape> arrays = hdf5_arrays(path);
+  if (arrays.empty()) refuse(path, "holds no array of numbers");
+  const std::string wanted = format.dataset.substr(format.dataset.starts_with('/') ? 1 : 0);
+  std::vector<std::string> fitting;
+  std::vector<std::string> listed;
+  for (const auto& [name, shape] : arrays) {
+    const bool fits =
+        format.shape.empty() ? shape.size() > 1 : !as_points(shape, format.shape).empty();
+    if (wanted.empty() ? arrays.size() == 1 || fits : name == wanted) fitting.push_back(name);
+    if (listed.size() < kMostListed) listed.push_back(fmt::format("'{}' of shape {}", name, shape));
+  }
+  if (fitting.size() == 1) return fitting.front();
+  if (!wanted.empty()) refuse(path, "has no array '{}', but {}", wanted, fmt::join(listed, ", "));
+  if (fitting.empty())
+    refuse(path, "has no array of points of shape {}, but {}", format.shape,
+           fmt::join(listed, ", "));
+  refuse(path, "has several arrays that fit; choose with --set dataset=NAME among {}",
+         fmt::join(listed, ", "));
+}
+
+Tensor read_array(const fs::path& path, const PointFormat& format) {
+  if (kind_of(path) == FileKind::npy) return read_npy(path);
+  if (kind_of(path) == FileKind::hdf5) return read_hdf5(path, chosen_dataset(path, format));
+  const Tensor table = read_table(path);
+  // After the coordinates, an .xyz file may have normals or colours.
+  const bool in_space = format.shape.empty() || format.shape.back() == 3;
+  return has_extension(path, ".xyz") && in_space ? table.slice(1, 0, 3) : table;
+}
+
+Points from_array(const fs::path& path, const PointFormat& format) {
+  const Shape& shape = format.shape;
+  const Tensor array = read_array(path, format);
+  const Shape given = array.sizes().vec();
+  if (as_points(given, shape).empty()) {
+    const bool channels_last =
+        shape.size() == 3 && given.size() >= 3 &&
+        Shape(given.end() - 3, given.end()) == Shape{shape[1], shape[2], shape[0]};
+    refuse(path, "has shape {}, but the model takes points of shape {} along the first axis{}",
+           given, shape, channels_last ? "; move the channels before the height and width" : "");
+  }
+  Points points{.x = array.reshape(as_points(given, shape))};
+  const auto low = array.min().item<double>();
+  const auto high = array.max().item<double>();
+  if (!std::isfinite(low) || !std::isfinite(high)) refuse(path, "holds NaN or infinite values");
+  if (shape.size() != 3 || low < 0) return points;
+  if (high > kPlainlyPixels)
     refuse(path,
            "runs from {:g} to {:g}, like 0-255 pixels; the model's units are -1 to 1, so save x / "
            "127.5 - 1",
            low, high);
-  }
+  if (low < high)
+    points.note =
+        "taken in the model's units of -1 to 1, though no value is negative; if they run from 0 to "
+        "1, save 2 * x - 1";
   return points;
-}
-
-bool is_image(const fs::path& path) {
-  std::string extension = path.extension().string();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  if (extension != ".png" && extension != ".npy") refuse(path, "is neither a .png nor a .npy file");
-  return extension == ".png";
 }
 
 }  // namespace
 
-Tensor read_points(const fs::path& path, const Shape& shape) {
-  return is_image(path) ? from_image(path, shape) : from_array(path, shape);
+std::vector<std::string> point_extensions() {
+  const auto extensions = std::views::keys(kKinds);
+  return {extensions.begin(), extensions.end()};
 }
 
-std::vector<Shape> possible_shapes(const fs::path& path) {
-  if (is_image(path)) {
-    const Tensor image = read_png(path);
-    const Shape grey{1, image.size(1), image.size(2)};
-    const Shape colour = image.sizes().vec();
-    return image.equal(image[0].expand_as(image)) ? std::vector{grey, colour}
-                                                  : std::vector{colour, grey};
+FileKind kind_of(const fs::path& path) {
+  for (const auto& [extension, kind] : kKinds) {
+    if (has_extension(path, extension)) return kind;
   }
-  const Shape whole = read_npy(path).sizes().vec();
+  refuse(path, "is of a kind that dgprobe does not read; it reads {}",
+         fmt::join(point_extensions(), ", "));
+}
+
+Points read_points(const fs::path& path, const PointFormat& format) {
+  return kind_of(path) == FileKind::image ? from_image(path, format) : from_array(path, format);
+}
+
+std::vector<Shape> possible_shapes(const fs::path& path, const std::string& dataset) {
+  if (kind_of(path) == FileKind::image) {
+    const Picture picture = read_picture(path);
+    const Shape grey{1, picture.height(), picture.width()};
+    const Shape colour{3, picture.height(), picture.width()};
+    return picture.is_grey() ? std::vector{grey, colour} : std::vector{colour, grey};
+  }
+  const Shape whole = read_array(path, {.shape = {}, .dataset = dataset}).sizes().vec();
   if (whole.empty()) refuse(path, "holds a single number");
   if (whole.size() == 1) return {whole};
   std::vector<Shape> shapes{Shape(whole.begin() + 1, whole.end()), whole};

@@ -31,6 +31,8 @@ class Network {
     int64_t block_size = 0;
     /// About the memory that a linearisation and its passes take for each point of a batch.
     int64_t bytes_per_point = 0;
+    /// The passes that each point or vector costs.
+    int64_t branches = 1;
   };
 
   explicit Network(Traits network_traits) : traits(network_traits) {}

@@ -2,3 +2,6 @@ include: [recipes/calibrated.yaml, probe/files.yaml]
 params:
   model: ../../../data/fashion-ddpm
   input: ../../../data/fashion-images/sneaker.png
+nodes:
+  invert: {stage: invert, in: {model: model, points: x0}}
+  latents: {stage: latents, in: {inversions: invert}}

@@ -58,6 +58,20 @@ const Stage total({.name = "total",
                     write_file(context.output_file("total.txt"), std::to_string(sum));
                   });
 
+const Stage reciprocal({.name = "reciprocal",
+                        .summary = "60/x for a batch at a time, with the size of the batch.",
+                        .inputs = {{.name = "x", .accepts = "numbers", .each = true}},
+                        .output = "numbers",
+                        .needs = {.batch = 4}},
+                       [](std::span<Context> contexts) {
+                         for (Context& context : contexts) {
+                           const int64_t x = value_of(context.input("x"));
+                           if (x == 0) throw std::runtime_error("division by zero");
+                           context.output().set_attribute("value", 60 / x);
+                           context.print(std::to_string(contexts.size()));
+                         }
+                       });
+
 const Stage worker_id({.name = "worker_id",
                        .summary = "The process that ran the task.",
                        .inputs = {{.name = "x", .accepts = "numbers", .each = true}},

@@ -9,6 +9,18 @@ Tensor Activation::forward(const Tensors& inputs, Tensors* saved) const {
     if (saved != nullptr) *saved = {at::silu_backward(one(), x)};
     return at::silu(x);
   }
+  if (kind_ == Kind::relu) {
+    if (saved != nullptr) *saved = {x > 0};
+    return at::relu(x);
+  }
+  if (kind_ == Kind::gelu) {
+    if (saved != nullptr) *saved = {at::gelu_backward(at::ones_like(x), x)};
+    return at::gelu(x);
+  }
+  if (kind_ == Kind::mish) {
+    if (saved != nullptr) *saved = {at::mish_backward(one(), x)};
+    return at::mish(x);
+  }
   if (kind_ == Kind::sine) {
     if (saved != nullptr) *saved = {x.cos()};
     return x.sin();

@@ -8,7 +8,7 @@ namespace dgprobe {
 
 class Activation final : public Layer {
  public:
-  enum class Kind : std::uint8_t { silu, sigmoid, sine };
+  enum class Kind : std::uint8_t { silu, relu, gelu, mish, sigmoid, sine };
 
   explicit Activation(Kind kind) : kind_(kind) {}
 

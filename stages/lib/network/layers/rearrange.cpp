@@ -30,6 +30,16 @@ Rearrange::Maps Rearrange::upsample() {
               }};
 }
 
+Rearrange::Maps Rearrange::downsample() {
+  return {.apply = [sums = upsample().transpose](const Tensor& x) { return sums(x) / 4; },
+          .transpose = [repeats = upsample().apply](const Tensor& x) { return repeats(x / 4); }};
+}
+
+Rearrange::Maps Rearrange::channels(int64_t first, int64_t end) {
+  return {.apply = [=](const Tensor& x) { return x.slice(-1, first, end).contiguous(); },
+          .transpose = {}};
+}
+
 Rearrange::Maps Rearrange::scale(double factor, double offset) {
   const Map multiply = [=](const Tensor& x) { return x * factor; };
   return {.apply = multiply, .transpose = multiply, .offset = offset};

@@ -28,6 +28,10 @@ class Rearrange final : public Layer {
   }
   /// Doubles an image's height and width by repeating its pixels.
   static Maps upsample();
+  /// Halves them, by the mean of each four pixels.
+  static Maps downsample();
+  /// Keeps the channels from `first` up to `end`. It is for constants, and so has no transpose.
+  static Maps channels(int64_t first, int64_t end);
   static Maps scale(double factor, double offset);
 
   [[nodiscard]] Tensor forward(const Tensors& inputs, Tensors* saved) const override;

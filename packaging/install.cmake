@@ -1,0 +1,16 @@
+# The prefix is a conda environment that holds the libraries and gnuplot.
+set_target_properties(dgprobe PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
+set_target_properties(dgprobe-worker dgprobe-fetch PROPERTIES INSTALL_RPATH "$ORIGIN/../../lib")
+install(TARGETS dgprobe DESTINATION bin)
+install(TARGETS dgprobe-worker dgprobe-fetch DESTINATION libexec/dgprobe)
+install(FILES ${PROJECT_BINARY_DIR}/libexec/dgprobe/stages.json DESTINATION libexec/dgprobe)
+install(CODE [[file(CREATE_LINK ../../bin/gnuplot "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/libexec/dgprobe/gnuplot" SYMBOLIC)]])
+install(DIRECTORY experiments data docs DESTINATION share/dgprobe)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/dgprobe)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(dgprobeConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+set_target_properties(geometry PROPERTIES OUTPUT_NAME dgprobe_geometry)
+install(TARGETS geometry DESTINATION lib)
+install(DIRECTORY stages/lib DESTINATION include/dgprobe/stages FILES_MATCHING PATTERN *.hpp)
+install(FILES packaging/dgprobeConfig.cmake ${PROJECT_BINARY_DIR}/dgprobeConfigVersion.cmake DESTINATION lib/cmake/dgprobe)
