@@ -85,9 +85,10 @@ std::string plot_of(const Series& series, const std::string& source) {
 }
 
 std::string tick_text(double value) {
-  const double power = std::log10(value);
-  return std::abs(power) > 4.5 && power == std::round(power) ? fmt::format("10^{{{}}}", power)
-                                                             : fmt::format("{:g}", value);
+  const double power = std::floor(std::log10(value) + 1e-9);
+  if (std::abs(power) < 4.5) return fmt::format("{:g}", value);
+  const double digit = std::round(value / std::pow(10, power));
+  return fmt::format("{}10^{{{}}}", digit == 1 ? "" : fmt::format("{}×", digit), power);
 }
 
 std::vector<std::string> log_ticks(double low, double high) {

@@ -212,13 +212,18 @@ def test_every_form_of_a_cloud_gives_the_same_result(dgprobe, inputs):
     }
     for name, (rows, header) in tables.items():
         np.savetxt(inputs / f"{name}.csv", rows, delimiter=",", header=header, comments="")
+    np.savetxt(inputs / "commented.csv", indexed, delimiter=",", header="i,X,Y,Z", comments="//")
     excel = (inputs / "named.csv").read_text().replace(",", ";").replace(".", ",")
     (inputs / "excel.csv").write_text(excel, encoding="utf-8-sig", newline="\r\n")
     rows = dgprobe.probe(inputs, model=model, quantities="r0", at="noised").rows()
-    assert len(rows) == 9
+    assert len(rows) == 10
     assert len({row.value for row in rows.values()}) == 1
 
-    for text, cause in [("1,2,3\n4,5\n", "2 columns in line 2"), ("1,2,3\n4,five,6\n", '"five"')]:
+    for text, cause in [
+        ("1,2,3\n4,5\n", "2 columns in line 2"),
+        ("#N/A,2,3\n4,5,6\n", "#N/A"),
+        (",2,3\n4,5,6\n", '"" in line 1'),
+    ]:
         (dgprobe.folder / "bad.csv").write_text(text)
         assert cause in dgprobe.probe(inputs, "bad.csv", model=model, status=2).stderr
 

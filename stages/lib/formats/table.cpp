@@ -59,6 +59,12 @@ bool is_header(Cells cells, std::string_view text) {
                              [&](std::string_view cell) { return cell == std::to_string(i++); });
 }
 
+/// A spreadsheet's #N/A or #DIV/0! is a cell.
+bool is_comment(std::string_view first) {
+  return first.starts_with("//") || (first.starts_with('#') && first != "#N/A" &&
+                                     !first.ends_with('!') && !first.ends_with('?'));
+}
+
 /// The places of the columns to keep.
 std::vector<size_t> chosen_columns(const Cells& header) {
   std::vector<size_t> columns;
@@ -87,18 +93,23 @@ Tensor read_table(const std::filesystem::path& path) {
 
   std::vector<size_t> columns;
   size_t width = 0;
+  Cells commented;
   std::vector<float> values;
   for (size_t number = 1; !rest.empty(); ++number) {
     const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
     rest.remove_prefix(std::min(
         line.size() + (rest.substr(line.size()).starts_with("\r\n") ? 2 : 1), rest.size()));
     const Cells cells = split(line);
-    if (cells.empty() || stripped(line).starts_with('#') || stripped(line).starts_with("//"))
+    if (cells.empty()) continue;
+    if (is_comment(cells.front())) {
+      commented = split(stripped(line, "#/ \t"));
       continue;
+    }
     if (width == 0) {
       width = cells.size();
       const bool header = is_header(cells, bytes);
-      columns = chosen_columns(header || cells.front().empty() ? cells : Cells(width, "?"));
+      if (commented.size() != width) commented.assign(width, "?");
+      columns = chosen_columns(header ? cells : commented);
       if (header) continue;
     }
     if (cells.size() != width)

@@ -8,7 +8,15 @@ from pathlib import Path
 
 import torch
 
-from tests.reference.peer import measure, scaling, sigma_max, single_passes, unet, whole_runs
+from tests.reference.peer import (
+    measure,
+    round_trip,
+    scaling,
+    sigma_max,
+    single_passes,
+    unet,
+    whole_runs,
+)
 
 PARTS = {
     "passes": single_passes.compare_passes,
@@ -16,6 +24,7 @@ PARTS = {
     "recipe": whole_runs.compare_recipe,
     "table2": whole_runs.compare_table2,
     "memory": whole_runs.compare_memory,
+    "inversion": round_trip.compare_inversion,
     "scaling": scaling.compare_scaling,
 }
 
@@ -26,6 +35,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", choices=PARTS, help="all by default")
     parser.add_argument("--cores", type=int, choices={1, cores}, default=cores)
     parser.add_argument("--styles", nargs="+", choices=unet.STYLES, default=unet.STYLES)
+    parser.add_argument("--images", type=Path, help=".npy to invert; by default, samples")
     passes = parser.add_argument_group("for the passes")
     passes.add_argument("--models", nargs="+", choices=models, default=models)
     passes.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
