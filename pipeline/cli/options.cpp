@@ -121,13 +121,13 @@ void add_inversion_options(CLI::App& command, Arguments& arguments) {
   };
   command.add_option_function<std::string>("--steps", sets("steps"), "DDIM steps")
       ->type_name("N")
-      ->check(CLI::PositiveNumber)
+
       ->default_str("50");
   command
       .add_option_function<std::string>("--tolerance", sets("tolerance"),
                                         "The RMS by which each step may miss")
       ->type_name("X")
-      ->check(CLI::PositiveNumber)
+
       ->default_str("5e-5");
   command.add_flag_callback(
       "--rho", [&] { arguments.assignments.emplace_back("rho=true"); },

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 #include <fstream>
+#include <ranges>
 
 #include "pipeline/core/memory.hpp"
 #include "pipeline/core/text.hpp"
@@ -46,6 +47,21 @@ void print_failures(const RunReport& report) {
   if (printed > kMostListed) {
     fmt::println(stderr, "dgprobe: {} more nodes failed; --json lists all", printed - kMostListed);
   }
+}
+
+void print_passed_over(const Graph& graph) {
+  std::map<std::string, int> kinds;
+  for (const Node& node : graph) {
+    for (const Json& value : node.params) {
+      if (value.contains("passed_over")) kinds.merge(value["passed_over"].get<decltype(kinds)>());
+    }
+  }
+  std::vector<std::string> words;
+  for (const auto& [kind, count] : kinds | std::views::take(kMostListed))
+    words.push_back(fmt::format("{} {}", count, printable(kind)));
+  if (kinds.size() > kMostListed) words.emplace_back("…");
+  if (!words.empty())
+    fmt::println(stderr, "Files in the folders that were passed over: {}", fmt::join(words, ", "));
 }
 
 void print_published(const RunReport& report, const RunOptions& options) {
@@ -106,6 +122,7 @@ void print_summary(const RunReport& report, const RunOptions& options, double se
   std::ignore = std::fflush(stdout);
 
   print_failures(report);
+  print_passed_over(report.graph);
   if (options.dry_run) {
     fmt::println(stderr, "{} would run, {} may run after them, {} cached",
                  report.count(State::would_run), report.count(State::may_run),

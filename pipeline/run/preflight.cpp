@@ -63,7 +63,7 @@ class Preflight {
   }
 
   /// The likely culprit is the file that the message names, or else the first that the node was
-  /// given.
+  /// given, or else a parameter that it names.
   [[noreturn]] static void blame(const Node& node, const std::string& message) {
     const Location* culprit = nullptr;
     for (const Param& param : node.stage->params) {
@@ -73,6 +73,10 @@ class Preflight {
             return message.find(file.at("path").get<std::string>()) != std::string::npos;
           });
       if (named || culprit == nullptr) culprit = &node.given.at(param.name)->where;
+    }
+    for (const auto& [name, value] : node.given) {
+      if (culprit == nullptr && message.find(" " + name + " ") != std::string::npos)
+        culprit = &value->where;
     }
     (culprit != nullptr ? *culprit : node.where).fail(message);
   }

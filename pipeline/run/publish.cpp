@@ -26,6 +26,27 @@ std::map<fs::path, StoredObject> files_to_publish(const RunReport& report, const
   return copies;
 }
 
+/// Before anything is written. The results are in the store by now, so running again is instant.
+void refuse_to_replace_inputs(const std::map<fs::path, StoredObject>& copies, const Graph& graph,
+                              Session& session) {
+  std::set<fs::path> replaced;
+  for (const auto& [to, object] : copies) {
+    if (fs::exists(to) && !session.digests.matches(to, object.digest))
+      replaced.insert(fs::canonical(to));
+  }
+  if (replaced.empty()) return;
+  for (const Node& node : graph) {
+    for (const Json& value : node.params) {
+      for (const Json& file : value.contains("files") ? value["files"] : Json()) {
+        const fs::path path = to_plain(file.at("path"));
+        if (replaced.contains(fs::weakly_canonical(path)))
+          Location::of_option("--out").fail(fmt::format(
+              "a result would replace the input {}; choose another folder", path.string()));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 bool publish(RunReport& report, Session& session) {
@@ -33,6 +54,7 @@ bool publish(RunReport& report, Session& session) {
     if (!session.digests.matches(path, digest_of(text))) write_atomically(path, text);
   };
   const std::map<fs::path, StoredObject> copies = files_to_publish(report, session);
+  refuse_to_replace_inputs(copies, report.graph, session);
   for (const auto& [to, object] : copies) {
     report.published.push_back(to);
     if (session.digests.matches(to, object.digest)) continue;

@@ -33,12 +33,17 @@ bool has_extension(const fs::path& path, const std::vector<std::string>& extensi
   return extensions.empty() || std::ranges::find(extensions, extension) != extensions.end();
 }
 
-bool is_passed_over(const std::string& name, const Param& param) {
+bool is_passed_over(const fs::path& path, const Param& param) {
+  const std::string name = path.filename();
+  if (std::ranges::count(param.results, name) > 0)
+    return fs::exists(path.parent_path() / "costs.csv");
   if (!param.by_path) return name.starts_with('.');
   return name == ".git" || name == ".dgprobe" || name == "__pycache__";
 }
 
-std::vector<fs::path> files_in(const fs::path& folder, const Param& param, const Value& value) {
+/// `others` counts the visible files that are not taken, by their extension.
+std::vector<fs::path> files_in(const fs::path& folder, const Param& param, const Value& value,
+                               std::map<std::string, int>& others) {
   std::vector<fs::path> files;
   size_t seen = 0;
   for (fs::recursive_directory_iterator
@@ -48,12 +53,15 @@ std::vector<fs::path> files_in(const fs::path& folder, const Param& param, const
     if (++seen > kMostFiles) {
       value.fail(fmt::format("'{}' holds more than {} files", value.text, kMostFiles));
     }
-    const bool hidden = is_passed_over(entry->path().filename(), param);
+    const bool hidden = is_passed_over(entry->path(), param);
     if (hidden || (param.type == Type::folder && entry.depth() >= kFolderDepth)) {
       entry.disable_recursion_pending();
     }
     if (!hidden && entry->is_regular_file() && has_extension(entry->path(), param.extensions)) {
       files.push_back(entry->path());
+    } else if (!hidden && !entry->is_directory()) {
+      const fs::path& path = entry->path();
+      ++others[lower_case(path.has_extension() ? path.extension() : path.filename())];
     }
   }
   if (files.empty() && !param.by_path) {
@@ -102,11 +110,12 @@ Json resolve_files(const Param& param, const Value& value) {
   std::vector<fs::path> files;
   std::vector<std::string> as_given;
   std::vector<size_t> in_folders;
+  std::map<std::string, int> others;
   std::set<fs::path> seen;
   for (const Value* item : value.flattened()) {
     const fs::path path = existing_path(param, *item);
     for (const fs::path& file :
-         fs::is_directory(path) ? files_in(path, param, *item) : std::vector{path}) {
+         fs::is_directory(path) ? files_in(path, param, *item, others) : std::vector{path}) {
       if (!seen.insert(file.lexically_normal()).second) continue;
       if (param.each && file != path) in_folders.push_back(files.size());
       files.push_back(file);
@@ -119,6 +128,7 @@ Json resolve_files(const Param& param, const Value& value) {
     value.fail(fmt::format("'{}' names no files", param.name));
   Json resolved = describe({}, files, param.by_path ? as_given : distinct_names(files), value);
   for (const size_t i : in_folders) resolved["files"][i]["in_folder"] = true;
+  if (param.each && !others.empty()) resolved["passed_over"] = others;
   return resolved;
 }
 
@@ -134,7 +144,8 @@ Json resolve_paths(const Param& param, const Value& value) try {
   const fs::path path = existing_path(param, value);
   if (param.type == Type::file) return describe(path, {path}, {""}, value);
 
-  const std::vector<fs::path> files = files_in(path, param, value);
+  std::map<std::string, int> others;
+  const std::vector<fs::path> files = files_in(path, param, value, others);
   std::vector<std::string> names;
   names.reserve(files.size());
   for (const fs::path& file : files) names.push_back(file.lexically_relative(path).string());

@@ -19,6 +19,7 @@ Json keyed_fields(const Declaration& stage, const Json& task) {
     Json& value = fields.at("params").at(param.name);
     value.erase("path");
     value.erase("origin");
+    value.erase("passed_over");
     erase_paths(value.at("files"));
   }
   if (fields.contains("inputs")) {

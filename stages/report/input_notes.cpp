@@ -17,7 +17,7 @@ TextTable input_notes(const Context& context) {
     if (point.has_attribute("note"))
       table.push_back({item.label, "yes", point.attribute<std::string>("note")});
   }
-  return table.size() > 1 ? table : TextTable();
+  return table;
 }
 
 std::string input_notes_in_words(const TextTable& notes) {

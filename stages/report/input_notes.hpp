@@ -5,8 +5,7 @@
 
 namespace dgprobe {
 
-/// The inputs that were resized or left out, and why: a header, and a row for each. Empty if none
-/// was.
+/// The inputs that were resized or left out, and why: a header, and a row for each.
 TextTable input_notes(const Context& context);
 
 /// A line about the first of those that were used, for a terminal.

@@ -72,7 +72,8 @@ void run(Context& context) {
                       .grid = Json::object()});
   pipeline::write_file(context.output_file("report.csv"), to_csv(to_table(listed)));
   const TextTable notes = input_notes(context);
-  if (!notes.empty()) pipeline::write_file(context.output_file("inputs.csv"), to_csv(notes));
+  if (!context.inputs("points").empty())
+    pipeline::write_file(context.output_file("inputs.csv"), to_csv(notes));
 
   ArtifactWriter file(context.output_file("report.h5"));
   write_rows(file, listed, pipeline::to_coordinates);
@@ -111,7 +112,7 @@ const Stage stage(
             },
         .output = "files",
         .writes = "`report.csv`, `report.h5` and `report.html`, the figures `curves` and "
-                  "`distribution`, and `inputs.csv` if any input was resized or left out.",
+                  "`distribution`, and `inputs.csv` with the inputs that were resized or left out.",
     },
     run);
 

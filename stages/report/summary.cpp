@@ -129,7 +129,8 @@ std::string doubts(PointRows rows) {
   std::map<std::pair<bool, std::string>, std::map<std::string, int>> reasons;
   for (const ReportRow& row : rows) {
     ++totals[row.quantity];
-    if (row.estimate.status == Status::ok || row.quantity == "lid") continue;
+    if (row.estimate.status == Status::ok || row.quantity == "lid" || row.quantity == "step_rate")
+      continue;
     ++reasons[{row.estimate.status != Status::unresolved, row.estimate.note}][row.quantity];
   }
   std::string text;

@@ -203,6 +203,7 @@ def test_every_form_of_a_cloud_gives_the_same_result(dgprobe, inputs):
     np.save(inputs / "a.npy", cloud[None])
     np.savetxt(inputs / "plain.xyz", cloud)
     np.savetxt(inputs / "normals.XYZ", np.c_[cloud, -cloud], header="x y z nx ny nz")
+    np.savetxt(inputs / "counted.xyz", cloud, header="20", comments="")
     tables = {
         "bare": (cloud, ""),
         "named": (cloud, "x,y,z"),
@@ -216,7 +217,7 @@ def test_every_form_of_a_cloud_gives_the_same_result(dgprobe, inputs):
     excel = (inputs / "named.csv").read_text().replace(",", ";").replace(".", ",")
     (inputs / "excel.csv").write_text(excel, encoding="utf-8-sig", newline="\r\n")
     rows = dgprobe.probe(inputs, model=model, quantities="r0", at="noised").rows()
-    assert len(rows) == 10
+    assert len(rows) == 11
     assert len({row.value for row in rows.values()}) == 1
 
     for text, cause in [

@@ -126,3 +126,30 @@ def test_more_images_compute_only_the_new_ones_and_a_bad_one_costs_nothing(share
 def test_too_many_steps_are_refused(dgprobe):
     assert "do not fit" in invert(dgprobe, "--steps", 1001, status=2).stderr
     assert not (dgprobe.folder / ".dgprobe").exists()
+
+
+def test_results_are_never_taken_for_inputs_and_never_replace_one(dgprobe):
+    tiny(dgprobe.folder)
+    (dgprobe.folder / "photo.webp").touch()
+    for _ in range(2):
+        run = invert(dgprobe, "--steps", 2, inputs=".", model="model")
+        assert len(latent_of(run)) == 1
+        assert "1 .webp" in run.stderr
+
+    mine = dgprobe.folder / "out3" / "latent.npy"
+    mine.parent.mkdir()
+    shutil.copy(dgprobe.folder / "white.npy", mine)
+    assert "replace the input" in invert(dgprobe, inputs=mine, model="model", status=2).stderr
+    assert (np.load(mine) == 1).all()
+
+
+def test_many_small_steps_do_not_pile_up_their_misses(dgprobe):
+    run = invert(dgprobe, "--steps", 500, inputs=FILES[0])
+    assert run.rows()[FILES[0].name, "round_trip_rms", None].value < 3e-4
+
+
+def test_the_tolerance_holds_beside_other_settings(dgprobe):
+    run = invert(dgprobe, "--tolerance", 0.01, "--steps", 10, inputs=FILES[0], seed=1)
+    residuals = [float(row["residual"]) for row in table(run, "steps.csv")]
+    assert len(residuals) == 10
+    assert 1e-3 < max(residuals) <= 0.01

@@ -46,7 +46,8 @@ class InverseStep::Search {
 
   /// Where g contracts quickly, applying it once more is free and gains a digit.
   [[nodiscard]] Tensor solution() const {
-    return summary_.converged && summary_.solver == Solver::picard && summary_.rate < 1
+    const bool contracts = std::isnan(summary_.rate) ? step_.relaxation_ > 1 : summary_.rate < 1;
+    return summary_.converged && summary_.solver == Solver::picard && contracts
                ? best_.x + step_.relaxation_ * best_.r
                : best_.x;
   }

@@ -24,9 +24,10 @@ using Shape = std::vector<int64_t>;
 constexpr double kPlainlyPixels = 10;
 constexpr size_t kMostListed = 12;
 
-constexpr std::array<std::pair<const char*, FileKind>, 8> kKinds{{{".png", FileKind::image},
+constexpr std::array<std::pair<const char*, FileKind>, 9> kKinds{{{".png", FileKind::image},
                                                                   {".jpg", FileKind::image},
                                                                   {".jpeg", FileKind::image},
+                                                                  {".jfif", FileKind::image},
                                                                   {".npy", FileKind::npy},
                                                                   {".h5", FileKind::hdf5},
                                                                   {".hdf5", FileKind::hdf5},
@@ -103,7 +104,7 @@ std::string chosen_dataset(const fs::path& path, const PointFormat& format) {
   std::vector<std::string> listed;
   for (const auto& [name, shape] : arrays) {
     const bool fits =
-        format.shape.empty() ? shape.size() > 1 : !as_points(shape, format.shape).empty();
+        shape.size() > 1 && (format.shape.empty() || !as_points(shape, format.shape).empty());
     if (wanted.empty() ? arrays.size() == 1 || fits : name == wanted) fitting.push_back(name);
     if (listed.size() < kMostListed) listed.push_back(fmt::format("'{}' of shape {}", name, shape));
   }
@@ -113,7 +114,7 @@ std::string chosen_dataset(const fs::path& path, const PointFormat& format) {
     refuse(path, "has no array of points of shape {}, but {}", format.shape,
            fmt::join(listed, ", "));
   refuse(path, "has several arrays that fit; choose with --set dataset=NAME among {}",
-         fmt::join(listed, ", "));
+         fmt::join(fitting | std::views::take(kMostListed), ", "));
 }
 
 Tensor read_array(const fs::path& path, const PointFormat& format) {
@@ -140,16 +141,18 @@ Points from_array(const fs::path& path, const PointFormat& format) {
   const auto low = array.min().item<double>();
   const auto high = array.max().item<double>();
   if (!std::isfinite(low) || !std::isfinite(high)) refuse(path, "holds NaN or infinite values");
-  if (shape.size() != 3 || low < 0) return points;
-  if (high > kPlainlyPixels)
-    refuse(path,
-           "runs from {:g} to {:g}, like 0-255 pixels; the model's units are -1 to 1, so save x / "
-           "127.5 - 1",
-           low, high);
-  if (low < high)
-    points.note =
-        "taken in the model's units of -1 to 1, though no value is negative; if they run from 0 to "
-        "1, save 2 * x - 1";
+  if (shape.size() != 3) return points;
+  if (low >= 0 && high > kPlainlyPixels) {
+    const bool deep = high > 255;
+    refuse(
+        path,
+        "runs from {:g} to {:g}, like {} pixels; the model's units are -1 to 1, so save x / {} - 1",
+        low, high, deep ? "16-bit" : "0-255", deep ? 32767.5 : 127.5);
+  }
+  if (!format.latent && low < high && (low >= 0 || std::max(-low, high) > kPlainlyPixels))
+    points.note = fmt::format(
+        "taken as it is, from {:.3g} to {:.3g}, though the model's images run from -1 to 1", low,
+        high);
   return points;
 }
 

@@ -48,15 +48,20 @@ std::optional<double> to_number(std::string_view cell) {
                                                                   : std::nullopt;
 }
 
-bool is_header(Cells cells, std::string_view text) {
+bool is_header(Cells cells, std::string_view text, const BinaryFile& file) {
   if (std::ranges::none_of(cells,
                            [](std::string_view cell) { return to_number(cell).has_value(); }))
     return true;
-  if (cells.front().empty()) cells.erase(cells.begin());
+  const bool indexed = cells.front().empty();
+  if (indexed) cells.erase(cells.begin());
   size_t i = 0;
-  return text.find('.') != std::string_view::npos &&
-         std::ranges::all_of(cells,
-                             [&](std::string_view cell) { return cell == std::to_string(i++); });
+  if (cells.size() < 2 || !std::ranges::all_of(cells, [&](std::string_view cell) {
+        return cell == std::to_string(i++);
+      }))
+    return false;
+  if (indexed || text.find('.') != std::string_view::npos) return true;
+  file.refuse(
+      "starts with 0, 1, …, which may be pandas' header or a point; give it a header of names");
 }
 
 /// A spreadsheet's #N/A or #DIV/0! is a cell.
@@ -80,6 +85,36 @@ std::vector<size_t> chosen_columns(const Cells& header) {
   return columns;
 }
 
+/// The lines that hold cells, in turn.
+class Lines {
+ public:
+  explicit Lines(std::string_view text)
+      : rest_(text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0)) {}
+
+  /// Empty at the end.
+  Cells next() {
+    while (!rest_.empty()) {
+      const std::string_view line = rest_.substr(0, rest_.find_first_of("\r\n"));
+      rest_.remove_prefix(line.size());
+      rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<size_t>(1, rest_.size()));
+      ++number_;
+      Cells cells = split(line);
+      if (cells.empty()) continue;
+      if (!is_comment(cells.front())) return cells;
+      comment_ = line;
+    }
+    return {};
+  }
+
+  [[nodiscard]] size_t number() const { return number_; }
+  [[nodiscard]] Cells last_comment() const { return split(stripped(comment_, "#/ \t")); }
+
+ private:
+  std::string_view rest_;
+  std::string_view comment_;
+  size_t number_ = 0;
+};
+
 }  // namespace
 
 Tensor read_table(const std::filesystem::path& path) {
@@ -88,38 +123,28 @@ Tensor read_table(const std::filesystem::path& path) {
   const std::string bytes = file.text(0, file.size());
   if (bytes.find('\0') != std::string::npos)
     file.refuse("is binary or UTF-16; save it as UTF-8 text");
-  std::string_view rest = bytes;
-  if (rest.starts_with(kByteOrderMark)) rest.remove_prefix(kByteOrderMark.size());
 
-  std::vector<size_t> columns;
-  size_t width = 0;
-  Cells commented;
+  Lines lines(bytes);
+  Cells cells = lines.next();
+  // Some programs start with the number of points.
+  if (cells.size() == 1 && to_number(cells[0]) && Lines(lines).next().size() > 1)
+    cells = lines.next();
+  if (cells.empty()) file.refuse("holds no numbers");
+  const size_t width = cells.size();
+  Cells header = lines.last_comment().size() == width ? lines.last_comment() : Cells(width, "?");
+  if (is_header(cells, bytes, file)) header = std::exchange(cells, lines.next());
+  const std::vector<size_t> columns = chosen_columns(header);
+
   std::vector<float> values;
-  for (size_t number = 1; !rest.empty(); ++number) {
-    const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
-    rest.remove_prefix(std::min(
-        line.size() + (rest.substr(line.size()).starts_with("\r\n") ? 2 : 1), rest.size()));
-    const Cells cells = split(line);
-    if (cells.empty()) continue;
-    if (is_comment(cells.front())) {
-      commented = split(stripped(line, "#/ \t"));
-      continue;
-    }
-    if (width == 0) {
-      width = cells.size();
-      const bool header = is_header(cells, bytes);
-      if (commented.size() != width) commented.assign(width, "?");
-      columns = chosen_columns(header ? cells : commented);
-      if (header) continue;
-    }
+  for (; !cells.empty(); cells = lines.next()) {
     if (cells.size() != width)
-      file.refuse(
-          fmt::format("has {} columns in line {}, but {} before", cells.size(), number, width));
+      file.refuse(fmt::format("has {} columns in line {}, but {} before", cells.size(),
+                              lines.number(), width));
     for (const size_t column : columns) {
       const std::optional<double> value = to_number(cells[column]);
       if (!value)
         file.refuse(fmt::format("has {:?} in line {}, which is not a number",
-                                cells[column].substr(0, 40), number));
+                                cells[column].substr(0, 40), lines.number()));
       values.push_back(static_cast<float>(*value));
     }
   }

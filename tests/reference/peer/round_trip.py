@@ -24,10 +24,8 @@ def compare_inversion(options: Namespace, scratch: Path) -> None:
 
     def report(way: str, seconds: float, passes: float, latent: torch.Tensor) -> None:
         errors = inversion.rms(inversion.decode(unet, latent) - x)
-        print(
-            f"| {way} | {passes:.0f} | {errors.median():.1e} | {errors.max():.1e} | {seconds:.3g} s |",
-            flush=True,
-        )
+        spread = f"{errors.median():.1e} | {errors.max():.1e}"
+        print(f"| {way} | {passes:.0f} | {spread} | {seconds:.3g} s |", flush=True)
 
     print(f"\n| {len(x)} images | passes for each | median error | largest | time |")
     print("|---|--:|--:|--:|--:|")
