@@ -47,9 +47,8 @@ def test_the_cache_is_shared_with_the_python_client_both_ways(hub, dgprobe, tmp_
     def python_download(**environment):
         code = "import sys, huggingface_hub as h\n"
         code += "for f in sys.argv[1:]: h.hf_hub_download('org/model', f)"
-        files = [name for name in FILES if "/" in name]
         subprocess.run(
-            [sys.executable, "-c", code, *files], env=os.environ | environment, check=True
+            [sys.executable, "-c", code, *FILES], env=os.environ | environment, check=True
         )
 
     hub.storage.host = "localhost"  # the client takes another port for the Hub itself

@@ -29,7 +29,9 @@ def test_it_runs_without_the_checkout_or_an_environment(prefix, tmp_path):
 
     home = prefix / "lib" / "dgprobe"
     for program in [home / "bin/dgprobe", *(home / "libexec/dgprobe").glob("[dg]*")]:
-        libraries = subprocess.run(["ldd", program], capture_output=True, text=True, env={}).stdout
+        libraries = subprocess.run(
+            ["ldd", program.resolve()], capture_output=True, text=True, env={}
+        ).stdout
         assert str(home) in libraries
         assert "not found" not in libraries
         assert str(ROOT) not in libraries + str(program.resolve())
