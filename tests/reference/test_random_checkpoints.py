@@ -101,8 +101,11 @@ def test_output_tangent_and_adjoint(seed, tmp_path):
     size = np.broadcast_to(unet.config.sample_size, 2)
     x, v = torch.randn(3, unet.config.in_channels, *size).split([1, 2])
     ours = our_passes(BUILD / "tests" / "run_passes", tmp_path, t, x, v, *guidance)
-    noise = noise_predictor(unet.float(), scheduler, guidance)
-    for kind, run in torch_passes(noise, t, x, v).items():
+    # In single precision, the reference's rounding can put a ReLU on the wrong side of its kink.
+    noise = noise_predictor(unet.double(), scheduler, guidance)
+    if unet.config.class_embed_type == "timestep":  # diffusers leaves its sines in float32
+        unet.class_embedding.register_forward_pre_hook(lambda _, inputs: inputs[0].double())
+    for kind, run in torch_passes(noise, t, x.double(), v.double()).items():
         assert relative_error(ours[kind], run()) < 1e-4, kind
 
 
