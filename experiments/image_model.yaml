@@ -28,10 +28,9 @@ nodes:
     with: {name: $figure, title: $title, model: $model, t: $t_low, kappa_grid: $kappa_grid, lid_grid: $lid_grid}
     publish: top
 
-  pass_cost: {stage: pass_cost, in: {model: model, points: x0}}
   findings:
     stage: collect
-    in: {points: x0, rows: [*rows, pass_cost]}
+    in: {points: x0, rows: *rows}
     with:
       name: $model
       settings: [images, $samples, ρ at t =, $t_low,
@@ -43,6 +42,27 @@ nodes:
     in: {models: findings}
     with: {published: ../data/published.yaml}
     publish: {to: $folder}
+
+  # Power iteration only bounds ρ, which cannot show that a claim holds. So the verdicts take steps
+  # 2 to 4 from Lanczos, at the same point.
+  converged_spectrum:
+    stage: spectrum
+    in: {model: model, points: x0}
+    with: {t: $t_low, method: lanczos, steps: 200}
+  converged_rho: {stage: rho, in: {model: model, spectrum: converged_spectrum}}
+  converged_picard:
+    stage: picard
+    in: {model: model, points: x0, rho: converged_rho}
+    with: {max_iterations: $picard_cap}
+  converged_alpha: {stage: alpha, in: {rho: converged_rho, picard: converged_picard}}
+  pass_cost: {stage: pass_cost, in: {model: model, points: x0}}
+  evidence:
+    stage: collect
+    in:
+      points: x0
+      rows: [converged_rho, converged_picard, converged_alpha, stanczuk, yeats, local_pca, kappa,
+             plateau, pass_cost]
+    with: {name: $model}
 
   calibrated:
     experiment: [recipes/calibrated.yaml, probe/samples.yaml]

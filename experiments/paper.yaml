@@ -12,7 +12,7 @@ nodes:
   table4: {stage: table4, with: {published: ../data/published.yaml}, publish: top}
   claims:
     stage: claims
-    in: {seeds: *seeds, images: [cifar10/findings, celebahq/findings]}
+    in: {seeds: *seeds, images: [cifar10/evidence, celebahq/evidence]}
     with: {published: ../data/published.yaml}
     publish: top
 

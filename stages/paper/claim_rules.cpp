@@ -14,7 +14,12 @@ namespace {
 /// The paper's t_low.
 constexpr int64_t kLow = 4;
 
+constexpr const char* kImageCount =
+    "With a converged ρ, the evaluations of g are within 1 of Eq. 4's number.";
+
 std::string shown(const Selection& rows) { return marked_text(rows.median()); }
+
+bool is_measured(const Selection& rows) { return rows.median().status == Status::ok; }
 
 /// It holds if there is a case, and it holds in each.
 template <class Cases, class Test>
@@ -50,7 +55,8 @@ Outcome for_each_class(const Findings& model, const std::string& what, const Tes
 Outcome count_is_predicted(const Selection& rows) {
   const Selection measured = rows.of("picard_iters");
   const Selection predicted = rows.of("picard_predicted");
-  return {.holds = std::abs(measured.value() - predicted.value()) <= 1,
+  return {.holds = is_measured(measured) && is_measured(predicted) &&
+                   std::abs(measured.value() - predicted.value()) <= 1,
           .evidence = shown(measured) + " for " + shown(predicted)};
 }
 
@@ -77,12 +83,16 @@ Outcome picard_slope(const Selection& rows) {
   return {.holds = ratio >= 0.8 && ratio <= 1.25, .evidence = rounded_text(ratio)};
 }
 
+std::string fate_of(const Selection& iterations) {
+  if (is_measured(iterations)) return "converges";
+  return iterations.median().status == Status::lower_bound ? "stalls" : "diverges";
+}
+
 Outcome newton_stalls(const Selection& rows) {
-  const auto stalls = [&](const char* solver) {
-    return rows.of(solver).median().status != Status::ok;
-  };
-  return {.holds = stalls("nri_iters") && stalls("gnri_iters") && rows.of("certified").value() == 0,
-          .evidence = shown(rows.of("nri_iters")) + "/" + shown(rows.of("gnri_iters"))};
+  const Selection nri = rows.of("nri_iters");
+  const Selection gnri = rows.of("gnri_iters");
+  return {.holds = !is_measured(nri) && !is_measured(gnri) && rows.of("certified").value() == 0,
+          .evidence = fate_of(nri) + "/" + fate_of(gnri)};
 }
 
 /// The rows whose timestep lies between the two.
@@ -166,8 +176,7 @@ Outcome yeats_monotone(const Findings& model) {
 Outcome pca_dimension(const Findings& model) {
   const Selection pca = model.all.of("lid_pca");
   Outcome outcome = for_all("as t rises,", pca.along("t"), [&](double t) {
-    return Outcome{.holds = pca.where("t", t).median().status == Status::ok,
-                   .evidence = shown(pca.where("t", t))};
+    return Outcome{.holds = is_measured(pca.where("t", t)), .evidence = shown(pca.where("t", t))};
   });
   if (!outcome.holds) outcome.evidence += ": " + pca.median().note;
   return outcome;
@@ -187,7 +196,7 @@ Outcome image_phases(const Findings& model) {
   const Selection kappa = model.all.of("kappa");
   const std::vector<double> timesteps = kappa.along("t");
   Outcome outcome = for_all("as t rises, κ is", timesteps, [&](double t) {
-    return Outcome{.holds = kappa.where("t", t).median().status == Status::ok,
+    return Outcome{.holds = is_measured(kappa.where("t", t)),
                    .evidence = shown(kappa.where("t", t))};
   });
   outcome.holds = outcome.holds && peak_of(kappa).first <= 30 &&
@@ -196,7 +205,8 @@ Outcome image_phases(const Findings& model) {
 }
 
 Outcome image_certificates(const Findings& model) {
-  return {.holds = model.all.of("certified").value() == (model.name == kCifar10 ? 1 : 0),
+  return {.holds = is_measured(model.all.of("certified")) &&
+                   model.all.of("certified").value() == (model.name == kCifar10 ? 1 : 0),
           .evidence = "α̂ = " + shown(model.all.of("alpha_hat")) + " against 0.158"};
 }
 
@@ -213,7 +223,7 @@ std::map<std::string, Rule> claim_rules() {
   using Model = const Findings&;
   return {
       {"banach_count",
-       {synthetic, "At each w, the count is within 1 of Eq. 4's.",
+       {synthetic, "At each w, the evaluations of g are within 1 of Eq. 4's number.",
         [](Model model) {
           return for_each_guidance(model, "measured for predicted:", 0, count_is_predicted);
         }}},
@@ -228,9 +238,9 @@ std::map<std::string, Rule> claim_rules() {
         "At each w ≥ 2, α̂ is above the threshold, and neither solver reaches the tolerance within "
         "its iterations.",
         [](Model model) {
-          Outcome outcome = for_each_guidance(model, "NRI/GNRI iterations:", 2, newton_stalls);
+          Outcome outcome = for_each_guidance(model, "NRI/GNRI, as w rises:", 2, newton_stalls);
           outcome.evidence +=
-              "; at w = 0 they are " + newton_stalls(model.all.where("guidance", 0)).evidence;
+              "; at w = 0: " + newton_stalls(model.all.where("guidance", 0)).evidence;
           return outcome;
         }}},
       {"three_phases",
@@ -254,7 +264,7 @@ std::map<std::string, Rule> claim_rules() {
           });
         }}},
       {"undertrained_ambient",
-       {synthetic, "At t = 4, the median of each estimator is within 0.5 of 3 for each point.",
+       {synthetic, "At t = 4, the median of each of the three is within 0.5 of 3 for each point.",
         undertrained_ambient}},
       {"morse_sphere",
        {synthetic,
@@ -264,8 +274,8 @@ std::map<std::string, Rule> claim_rules() {
        {synthetic,
         "The projected torus and trefoil each keep a component and a loop above the paper's band.",
         tweedie_topology}},
-      {"cifar_count", {cifar10, "The count is within 1 of Eq. 4's.", image_count}},
-      {"celeba_count", {celebahq, "The count is within 1 of Eq. 4's.", image_count}},
+      {"cifar_count", {cifar10, kImageCount, image_count}},
+      {"celeba_count", {celebahq, kImageCount, image_count}},
       {"yeats_monotone",
        {both_images, "Each estimate is below that of the timestep before.", yeats_monotone}},
       {"pca_dimension",
@@ -280,7 +290,8 @@ std::map<std::string, Rule> claim_rules() {
         "Each κ has converged, and it peaks by t = 30 at twice its value at the last timestep.",
         image_phases}},
       {"image_certificates",
-       {both_images, "α̂ is below the threshold for CIFAR-10, and not for CelebA-HQ.",
+       {both_images,
+        "With a converged ρ, α̂ is below the threshold for CIFAR-10, and not for CelebA-HQ.",
         image_certificates}},
       {"stanczuk_ambient", {both_images, "At t = 4 it is at least 0.99·D.", stanczuk_ambient}},
       {"linear_cost",

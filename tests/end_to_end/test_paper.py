@@ -94,6 +94,9 @@ def test_each_claim_has_a_verdict_that_follows_from_the_tables(paper):
     assert claims["celeba_count"]["verdict"] == "not_run"
     assert claims["pca_dimension"]["verdict"] == "fails"
     assert claims["contractive_chain"]["evidence"].count("Seed ") == 3
+    # Three power steps leave only a bound on ρ, and no verdict rests on that.
+    assert "| rho | ≥" in (paper.out / "table3.md").read_text()
+    assert "≥" not in claims["cifar_count"]["evidence"] + claims["image_certificates"]["evidence"]
 
     def within_one(row):
         return abs(float(row["picard_iters"]) - float(row["picard_predicted"])) <= 1
