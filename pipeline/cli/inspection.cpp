@@ -252,8 +252,8 @@ std::string diff(const std::vector<std::string>& runs, Session& session) {
     if (!changes.empty()) text += node.name + '\n' + changes;
   }
   for (const auto& [name, node] : before) text += name + " is only in the first run\n";
-  return fmt::format("- {}\n+ {}\n\n{}{} nodes are the same\n", heading(first.header),
-                     heading(second.header), text, same);
+  return fmt::format("- {}\n+ {}\n\n{}{} {} the same\n", heading(first.header),
+                     heading(second.header), text, same, same == 1 ? "node is" : "nodes are");
 }
 
 }  // namespace dgprobe::pipeline

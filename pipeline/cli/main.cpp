@@ -76,9 +76,10 @@ std::string gc(const GcOptions& options, const Store& store) {
   const GcSummary summary = collect_garbage(store, options);
   std::string text;
   for (const fs::path& file : summary.files) text += options.dry_run ? file.string() + '\n' : "";
-  text += fmt::format("{} {} results, {}. That leaves {}.\n",
+  text += fmt::format("{} {} result{}, {}. That leaves {}.\n",
                       options.dry_run ? "Would delete" : "Deleted", summary.results,
-                      format_size(summary.freed_bytes), format_size(summary.kept_bytes));
+                      summary.results == 1 ? "" : "s", format_size(summary.freed_bytes),
+                      format_size(summary.kept_bytes));
   if (options.max_size && summary.kept_bytes > *options.max_size)
     text += "The latest runs need the rest.\n";
   return text;

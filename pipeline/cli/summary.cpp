@@ -35,7 +35,8 @@ void print_failures(const RunReport& report) {
   for (const NodeResult& result : report.results) {
     if (result.state != State::failed && !result.error.empty() &&
         absences.insert(result.error).second)
-      fmt::println(stderr, "{}. The nodes that need it were left out.", result.error);
+      fmt::println(stderr, "{}.{}", result.error,
+                   result.state == State::skipped ? " The nodes that need it were left out." : "");
   }
   size_t printed = 0;
   for (size_t i = 0; i < report.graph.size(); ++i) {
@@ -64,6 +65,28 @@ void print_passed_over(const Graph& graph) {
     fmt::println(stderr, "Files in the folders that were passed over: {}", fmt::join(words, ", "));
 }
 
+/// In the folders that nodes are published to, where a pattern of the user's would take them in.
+void print_strays(const RunReport& report, const RunOptions& options) {
+  const std::set<fs::path> published(report.published.begin(), report.published.end());
+  std::set<fs::path> folders;
+  for (size_t i = 0; i < report.graph.size(); ++i) {
+    const std::optional<fs::path>& to = report.graph[i].publish;
+    if (to && !to->empty() && report.results[i].has_output())
+      folders.insert(options.out / *to->begin());
+  }
+  for (const fs::path& folder : folders) {
+    std::set<fs::path> strays;
+    std::error_code unreadable;
+    for (const auto& entry : fs::recursive_directory_iterator(
+             folder, fs::directory_options::skip_permission_denied, unreadable)) {
+      if (entry.is_regular_file(unreadable) && !published.contains(entry)) strays.insert(entry);
+    }
+    if (strays.empty()) continue;
+    fmt::println(stderr, "Not from this run, and left in place: {}{}", printable(*strays.begin()),
+                 strays.size() > 1 ? fmt::format(" and {} more", strays.size() - 1) : "");
+  }
+}
+
 void print_published(const RunReport& report, const RunOptions& options) {
   if (std::ranges::none_of(report.graph,
                            [](const Node& node) { return node.publish.has_value(); })) {
@@ -80,8 +103,13 @@ void print_published(const RunReport& report, const RunOptions& options) {
         (result.state == State::failed || result.error.empty())) {
       fmt::println(stderr, "'{}' was not written; any files of it in {} are from an earlier run",
                    report.graph[i].name, options.out.string());
+    } else if (report.graph[i].publish && report.graph[i].stage->open && result.has_output() &&
+               result.output.files.empty()) {
+      fmt::println(stderr, "'{}' wrote nothing into $DG_OUT, so it has nothing to publish",
+                   report.graph[i].name);
     }
   }
+  print_strays(report, options);
 }
 
 }  // namespace

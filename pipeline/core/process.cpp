@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -141,7 +142,9 @@ Finished run_command(Command command) {
             watchdog.group());
   output.writer.reset();
   Finished finished{.status = 0, .output = read_all(*output.reader, command.words[0])};
-  waitpid(pid, &finished.status, 0);
+  rusage usage{};
+  wait4(pid, &finished.status, 0, &usage);
+  finished.peak_memory = usage.ru_maxrss << 10;
   finished.unfinished = watchdog.has_orphans();
   if (finished.unfinished) watchdog.clear();
   return finished;

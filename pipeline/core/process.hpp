@@ -27,6 +27,8 @@ struct Finished {
   /// It left a process running in the background. One that made a session of its own, as a daemon
   /// does, is not counted.
   bool unfinished = false;
+  /// The most bytes that one of its processes held. Linux starts this at the caller's own peak.
+  int64_t peak_memory = 0;
 };
 
 /// Runs it to its end, with no input. However this process dies, the program and all that it has

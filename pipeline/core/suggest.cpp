@@ -45,7 +45,14 @@ std::string unknown_name(std::string_view what, std::string_view name,
                          const std::vector<std::string>& valid) {
   std::string message = fmt::format("unknown {} '{}'", what, name);
   if (valid.empty()) return message + "; there are none";
-  message += fmt::format("; did you mean '{}'?", nearest(name, valid));
+  std::string meant = nearest(name, valid);
+  // As `flipd` is a part of `lid_flipd`, and of `flipd[t=4]`.
+  const auto longer = std::ranges::find_if(valid, [&](const std::string& one) {
+    return name.size() > 2 && one.find(name) != std::string::npos;
+  });
+  if (longer != valid.end() && edit_distance(comparable(name), comparable(meant)) > 1)
+    meant = *longer;
+  message += fmt::format("; did you mean '{}'?", meant);
   if (valid.size() > 1 && valid.size() <= kMostListed) {
     message += fmt::format(" (valid: {})", fmt::join(valid, ", "));
   }

@@ -24,7 +24,7 @@ void grant_resources(const Graph& graph, std::vector<Forecast>& forecasts,
     if (least > options.memory) {
       graph[i].where.fail(fmt::format(
           "node '{}' needs about {} MiB of memory, but the budget is {} MiB; --memory sets it",
-          graph[i].entry, least / kMebibyte, options.memory / kMebibyte));
+          graph[i].entry, (least + kMebibyte - 1) / kMebibyte, options.memory / kMebibyte));
     }
     // One thread for each task is the most efficient, unless that would leave cores idle: because
     // few tasks fit in memory, or because this one is a large share of all the work.

@@ -24,6 +24,34 @@ void check_variable(const Value& member) {
     member.name_where.fail(fmt::format("DG_{} is dgprobe's own", name));
 }
 
+/// The NAME of the DG_NAME that starts there.
+std::string variable_at(const std::string& text, size_t at) {
+  const auto first = text.begin() + static_cast<std::ptrdiff_t>(at) + 3;
+  return {first, std::find_if_not(first, text.end(), is_word_letter)};
+}
+
+/// The shell would take a misspelt one as empty, and a sweep over it would change nothing.
+void refuse_unknown_variables(const Value& node, const std::map<std::string, Value>& params) {
+  std::vector<std::string> valid{"DG_IN", "DG_OUT", "DG_CPUS"};
+  for (const auto& [name, value] : params) valid.push_back("DG_" + name);
+  for (const char* section : {"with", "grid"}) {
+    for (const Value& value : node.at(section).children) {
+      if (value.name != "run" && value.name != "files") valid.push_back("DG_" + value.name);
+    }
+  }
+  const Value& line = node.at("with").at("run");
+  const std::string_view text = line.text;
+  for (size_t at = text.find("DG_"); at != std::string::npos; at = text.find("DG_", at + 1)) {
+    const std::string name = "DG_" + variable_at(line.text, at);
+    const std::string_view before = text.substr(0, at);
+    const std::string_view after = text.substr(at + name.size());
+    if (after.starts_with('=')) valid.push_back(name);
+    const bool read = before.ends_with('$') || (before.ends_with("${") && after.starts_with('}'));
+    if (read && std::ranges::count(valid, name) == 0)
+      line.fail(unknown_name("variable", name, valid));
+  }
+}
+
 }  // namespace
 
 Declaration closed_for(Declaration stage, const Value& node) {
@@ -50,6 +78,7 @@ Declaration closed_for(Declaration stage, const Value& node) {
 
 void pass_named_params(Value& node, const Declaration& stage,
                        const std::map<std::string, Value>& params) {
+  refuse_unknown_variables(node, params);
   if (params.empty()) return;
   std::string line = node.at("with").at("run").text;
   const Json files =
@@ -60,8 +89,7 @@ void pass_named_params(Value& node, const Declaration& stage,
       line += '\n' + read_file(path);
   }
   for (size_t at = line.find("DG_"); at != std::string::npos; at = line.find("DG_", at + 1)) {
-    const auto first = line.begin() + static_cast<std::ptrdiff_t>(at) + 3;
-    const std::string name(first, std::find_if_not(first, line.end(), is_word_letter));
+    const std::string name = variable_at(line, at);
     if (params.contains(name) && node.at("with").find(name) == nullptr &&
         node.at("grid").find(name) == nullptr)
       node["with"][name] = params.at(name);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "pipeline/core/digest.hpp"
+#include "pipeline/core/memory.hpp"
 #include "pipeline/core/process.hpp"
 #include "pipeline/stage/stage.hpp"
 
@@ -82,6 +83,8 @@ void run(Context& context) {
     throw std::runtime_error(
         "the command left a process running, so its output may not be whole; `wait` for it, or "
         "kill it");
+  if (finished.peak_memory > peak_memory() + kMebibyte)
+    context.set_programs_peak(finished.peak_memory);
   gather_outputs(context, out);
 }
 

@@ -40,6 +40,7 @@ struct Products {
   std::vector<InputFile> files;
   std::string text;
   LeftOut left_out;
+  int64_t programs_peak = 0;
 };
 
 /// A stage's whole view of the pipeline: its parameters, its inputs, and somewhere to write.
@@ -97,6 +98,8 @@ class Context {
   void leave_out(const std::string& name, std::string reason) {
     products_.left_out[name] = std::move(reason);
   }
+  /// For an open stage, whose memory is that of the program it ran and not the worker's.
+  void set_programs_peak(int64_t bytes) { products_.programs_peak = bytes; }
   void progress(double fraction) const { on_progress_(fraction); }
 
   Products finish();

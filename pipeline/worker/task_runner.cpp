@@ -198,12 +198,13 @@ class Batch {
     usage.tasks = 1;
     usage.seconds = std::chrono::duration<double>(Clock::now() - start).count();
     usage.core_seconds = usage.seconds * contexts.front().threads();
-    usage.peak_memory = stage_.declaration.open ? 0 : peak_memory();
+    usage.peak_memory = peak_memory();
     for (int64_t i = 0; i < std::ssize(tasks); ++i)
       keep(*tasks[i], contexts[i].finish(), share_of(usage, i, std::ssize(tasks)), tasks.size());
   }
 
-  void keep(const Json& task, const Products& products, const Usage& usage, size_t together) {
+  void keep(const Json& task, const Products& products, Usage usage, size_t together) {
+    if (stage_.declaration.open) usage.peak_memory = products.programs_peak;
     check_files_are_unchanged(stage_, task.at("params"));
     if (!inputs_are_whole(task))
       throw std::runtime_error("an input changed while it was being read");

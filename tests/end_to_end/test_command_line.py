@@ -30,6 +30,7 @@ def test_the_stage_reference_is_current():
     ("arguments", "message"),
     [
         (["--quantities", "lid_flip"], "did you mean 'lid_flipd'?"),
+        (["--quantities", "flipd"], "did you mean 'lid_flipd'?"),
         (["--recipe", "papr"], "did you mean 'paper'?"),
         (["--set", "kapa_grid=[2]"], "did you mean 'kappa_grid'?"),
         (["--set", "t_low=1000"], "the nearest valid value is 999"),
@@ -152,3 +153,21 @@ def test_a_downloaded_micromamba_runs_only_if_its_hash_is_right(genuine, tmp_pat
     assert (prefix / "installed.yml").exists() == genuine
     assert (prefix.parent / "micromamba").exists() == genuine
     assert ("SHA-256" in result.stderr) != genuine
+
+
+def test_what_an_output_folder_lacks_or_has_from_before_is_named(tmp_path):
+    (tmp_path / "e.yaml").write_text("""
+params: {n: 3}
+nodes:
+  a: {stage: command, with: {run: 'cd $DG_OUT; touch $(seq $DG_n)'}, publish: true}
+  b: {stage: command, with: {run: echo}, publish: true}
+""")
+
+    def said(*arguments):
+        command = [DGPROBE, "run", "e.yaml", *arguments]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+
+    first = said()
+    assert "'b' wrote nothing into $DG_OUT" in first
+    assert "Not from this run" not in first
+    assert "Not from this run, and left in place: out/a/2 and 1 more" in said("--set", "n=1")

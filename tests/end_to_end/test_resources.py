@@ -3,7 +3,9 @@
 import csv
 import json
 import os
+import re
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +36,38 @@ def test_a_small_budget_is_kept_and_changes_only_the_rounding(dgprobe):
     assert peak(tight) < peak(free)
     energies = [run.array("raw/energies", "basins/sample[0].h5") for run in (free, tight)]
     np.testing.assert_allclose(*energies, rtol=1e-4)
-    assert "the budget is 400 MiB" in dgprobe.experiment(FLOWS, "--memory", "400M", status=2).stderr
+    refusal = dgprobe.experiment(FLOWS, "--memory", "400M", status=2).stderr
+    assert "the budget is 400 MiB" in refusal
+
+
+def test_the_memory_that_a_refusal_asks_for_is_enough(dgprobe):
+    probe = [
+        "probe",
+        "--model",
+        ROOT / "data/fashion-ddpm",
+        "--quantities",
+        "sigma_max",
+        "--dry-run",
+    ]
+    asked = "1"
+    for _ in range(10):  # each node may ask for more than the one before
+        command = [BUILD / "bin/dgprobe", *probe, "--memory", f"{asked}M"]
+        said = subprocess.run(command, cwd=dgprobe.folder, capture_output=True, text=True).stderr
+        if not (needs := re.search(r"needs about (\d+) MiB", said)):
+            break
+        asked = needs[1]
+    assert asked != "1"
+    assert "would run" in said
+
+
+def test_a_commands_peak_memory_is_that_of_its_program(dgprobe):
+    line = f"{sys.executable} -c 'bytes([1]) * (600 << 20)'"
+    nodes = {"big": line, "small": "true"}
+    nodes = {name: {"stage": "command", "with": {"run": run}} for name, run in nodes.items()}
+    run = dgprobe.experiment(json.dumps({"nodes": nodes}), "-j", "1")
+    big, small = (node["peak_mib"] for node in run.summary["nodes"])
+    assert 600 <= big < 700
+    assert small == 0
 
 
 def test_bf16_moves_a_sampled_trace_by_far_less_than_its_error_and_nothing_else(dgprobe):

@@ -84,6 +84,15 @@ TEST_F(Commands, FollowEveryFileOfAFolderByItsPathAndTheParametersThatTheirScrip
   EXPECT_THAT(refusal(yaml, {"n.size=2"}), HasSubstr("did you mean 'sizes'"));
 }
 
+TEST_F(Commands, MayNotReadAVariableThatTheyWouldNotGet) {
+  const auto yaml = [](const std::string& line) {
+    return "params: {lr: 3}\nnodes: {n: {stage: command, with: {run: '" + line + "'}}}";
+  };
+  EXPECT_THAT(refusal(yaml("echo $DG_LR")), HasSubstr("'DG_LR'; did you mean 'DG_lr'?"));
+  EXPECT_THAT(refusal(yaml("echo ${DG_lrr}")), HasSubstr("'DG_lrr'; did you mean 'DG_lr'?"));
+  EXPECT_EQ(run(yaml("DG_own=1; echo $DG_own ${DG_lr}_ ${DG_other:-2}")).count(State::ran), 1);
+}
+
 TEST_F(Commands, ThatLeaveWorkInTheBackgroundFail) {
   options.cores = 1;
   run(R"(nodes:
