@@ -12,12 +12,24 @@ namespace {
 constexpr std::array kSolvers{"picard", "anderson", "newton"};
 constexpr int64_t kLanczosSteps = 200;
 
+// The sampler can magnify what the steps miss by. A point whose round trip is this many tolerances
+// off is solved again,
+constexpr double kMostMagnified = 10;
+// to a tolerance this many times finer, if single precision allows it,
+constexpr double kFiner = 25;
+constexpr double kFinestTolerance = 1e-6;
+// and with few passes for a step, as that may be out of reach.
+constexpr int64_t kFinerPasses = 100;
+
 /// One point's steps.
 struct Chain {
   std::vector<Measurements::Row> rows;
   std::vector<std::string> solvers;
   int64_t passes = 0;
   int64_t unconverged = 0;
+  Tensor latent;
+  Tensor reconstruction;
+  double error = 0;  ///< The round trip's RMS.
 
   void add(int64_t t, const StepSummary& step) {
     const auto solved = [&](double value, Status otherwise) {
@@ -45,20 +57,19 @@ Estimate spectral_rate(const Site& site, const Tensor& x, int64_t t, double weig
   return largest.increasing(std::abs(weight) * largest.value);
 }
 
-void write(Context& context, const Site& site, Chain chain, const Tensor& latent,
-           const Tensor& reconstruction) {
-  const Tensor error = reconstruction - site.x0[0];
+void write(Context& context, const Site& site, Chain chain) {
+  const double largest = (chain.reconstruction - site.x0[0]).abs().max().item<double>();
   chain.rows.insert(chain.rows.begin(),
-                    {{"round_trip_rms", {.value = error.square().mean().sqrt().item<double>()}},
-                     {"round_trip_max", {.value = error.abs().max().item<double>()}},
+                    {{"round_trip_rms", {.value = chain.error}},
+                     {"round_trip_max", {.value = largest}},
                      {"inversion_passes", {.value = static_cast<double>(chain.passes)}},
                      {"unconverged_steps", {.value = static_cast<double>(chain.unconverged)}}});
   ArtifactWriter& artifact = context.output();
   artifact.set_attribute("passes", chain.passes);
   write_columns(artifact, chain.rows);
   artifact.write("raw/solvers", chain.solvers);
-  write_tensor(artifact, "raw/latent", site.shaped(latent));
-  write_tensor(artifact, "raw/reconstruction", site.shaped(reconstruction.to(at::kFloat)));
+  write_tensor(artifact, "raw/latent", site.shaped(chain.latent));
+  write_tensor(artifact, "raw/reconstruction", site.shaped(chain.reconstruction.to(at::kFloat)));
 }
 
 Json inspect(const Context& context) {
@@ -70,16 +81,16 @@ Json inspect(const Context& context) {
   return Json::object();
 }
 
-void run(std::span<Context> contexts) {
-  const Context& first = contexts.front();
-  std::vector<Site> sites;
+/// A step counts as converged if it meets the node's tolerance, whatever `options` aim at.
+std::vector<Chain> round_trips(const Context& context, const std::vector<const Site*>& sites,
+                               const InverseOptions& options,
+                               const std::function<void(double)>& progress) {
   std::vector<Tensor> points;
-  sites.reserve(contexts.size());
-  points.reserve(contexts.size());
-  for (const Context& context : contexts) points.push_back(sites.emplace_back(context, 0).x0);
-  const Denoiser& denoiser = sites.front().denoiser;
-  DdimOptions sampling{.steps = first.integer("steps"),
-                       .sampler = sites.front().model->scheduler.sampler};
+  points.reserve(sites.size());
+  for (const Site* site : sites) points.push_back(site->x0);
+  const Denoiser& denoiser = sites.front()->denoiser;
+  DdimOptions sampling{.steps = context.integer("steps"),
+                       .sampler = sites.front()->model->scheduler.sampler};
   // What is clipped cannot be undone.
   sampling.sampler.clip = sampling.sampler.quantile = 0;
 
@@ -87,25 +98,55 @@ void run(std::span<Context> contexts) {
   const auto observe = [&](int64_t t, const InverseStep& step, const Tensor& x,
                            const std::vector<StepSummary>& summaries) {
     for (int64_t i = 0; i < x.size(0); ++i) {
-      chains[i].add(t, summaries[i]);
-      if (first.boolean("rho"))
+      StepSummary summary = summaries[i];
+      summary.converged = summary.converged || summary.residual <= context.real("tolerance");
+      chains[i].add(t, summary);
+      if (context.boolean("rho"))
         chains[i].rows.emplace_back(
-            "rho", spectral_rate(sites[i], x.narrow(0, i, 1), t, step.weight()), t);
+            "rho", spectral_rate(*sites[i], x.narrow(0, i, 1), t, step.weight()), t);
     }
     // The first steps take the most passes.
-    first.progress(0.8 * std::sqrt(static_cast<double>(chains[0].solvers.size()) /
-                                   static_cast<double>(sampling.steps)));
+    progress(0.8 * std::sqrt(static_cast<double>(chains[0].solvers.size()) /
+                             static_cast<double>(sampling.steps)));
   };
+  const Tensor latents =
+      ddim_invert(denoiser, at::cat(points), sampling, options, observe).to(at::kFloat);
+  const Tensor reconstructions = ddim_sample(denoiser, latents.to(at::kDouble), sampling, Random(0),
+                                             [&](double done) { progress(0.8 + (0.2 * done)); });
+  for (int64_t i = 0; i < latents.size(0); ++i) {
+    chains[i].latent = latents[i];
+    chains[i].reconstruction = reconstructions[i];
+    chains[i].error = (reconstructions[i] - points[i][0]).square().mean().sqrt().item<double>();
+  }
+  return chains;
+}
+
+/// The better of the two attempts, with the passes of both.
+Chain refined(Chain first, const Context& context, const Site& site, InverseOptions options) {
+  if (!options.accelerate || first.unconverged > 0 || options.tolerance <= kFinestTolerance ||
+      first.error <= kMostMagnified * options.tolerance)
+    return first;
+  options.tolerance = std::max(options.tolerance / kFiner, kFinestTolerance);
+  options.max_passes = std::min(options.max_passes, kFinerPasses);
+  Chain second = round_trips(context, {&site}, options, [](double) {}).front();
+  first.passes = second.passes = first.passes + context.integer("steps") + second.passes;
+  return second.unconverged == 0 && second.error < first.error ? second : first;
+}
+
+void run(std::span<Context> contexts) {
+  const Context& first = contexts.front();
+  std::vector<Site> sites;
+  std::vector<const Site*> all;
+  sites.reserve(contexts.size());
+  all.reserve(contexts.size());
+  for (const Context& context : contexts) all.push_back(&sites.emplace_back(context, 0));
   const InverseOptions options{.tolerance = first.real("tolerance"),
                                .max_passes = first.integer("step_passes"),
                                .accelerate = first.text("solver") == "auto"};
-  const Tensor latents =
-      ddim_invert(denoiser, at::cat(points), sampling, options, observe).to(at::kFloat);
-  const Tensor reconstructions =
-      ddim_sample(denoiser, latents.to(at::kDouble), sampling, Random(0),
-                  [&](double done) { first.progress(0.8 + (0.2 * done)); });
-  for (int64_t i = 0; i < latents.size(0); ++i)
-    write(contexts[i], sites[i], std::move(chains[i]), latents[i], reconstructions[i]);
+  std::vector<Chain> chains =
+      round_trips(first, all, options, [&](double done) { first.progress(done); });
+  for (size_t i = 0; i < chains.size(); ++i)
+    write(contexts[i], sites[i], refined(std::move(chains[i]), first, sites[i], options));
 }
 
 const Stage stage(

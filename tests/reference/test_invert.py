@@ -153,3 +153,16 @@ def test_the_tolerance_holds_beside_other_settings(dgprobe):
     residuals = [float(row["residual"]) for row in table(run, "steps.csv")]
     assert len(residuals) == 10
     assert 1e-3 < max(residuals) <= 0.01
+
+
+def test_a_point_whose_round_trip_is_magnified_is_solved_again(dgprobe):
+    """An untrained network does not denoise, so its sampler magnifies an early error by 1/a_t."""
+    tiny(dgprobe.folder)
+    run = invert(dgprobe, "--tolerance", 1e-3, inputs="white.npy", model="model")
+    found = {quantity: row.value for (_, quantity, t), row in run.rows().items() if t is None}
+    steps = table(run, "steps.csv")
+    assert found["inversion_passes"] > 50 + sum(int(row["passes"]) for row in steps)
+    assert sum(run.passes("invert").values()) == found["inversion_passes"] + 50
+    assert max(float(row["residual"]) for row in steps) <= 1e-3 / 25
+    once = invert(dgprobe, "--tolerance", 1e-3, inputs="white.npy", model="model", solver="picard")
+    assert found["round_trip_rms"] < float(table(once, "points.csv")[0]["round_trip_rms"]) / 5
