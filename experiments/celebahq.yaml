@@ -1,5 +1,5 @@
 # Figure 7, and the CelebA-HQ column of Table 3. A pass is 500 GFLOP, so the counts that the paper
-# leaves open are set for about 7,000 passes: an hour on two cores.
+# leaves open are set for about 8,000 passes: an hour on two cores.
 include: [image_model.yaml]
 
 params:
