@@ -58,7 +58,7 @@ Estimate spectral_rate(const Site& site, const Tensor& x, int64_t t, double weig
 }
 
 void write(Context& context, const Site& site, Chain chain) {
-  const double largest = (chain.reconstruction - site.x0[0]).abs().max().item<double>();
+  const auto largest = (chain.reconstruction - site.x0[0]).abs().max().item<double>();
   chain.rows.insert(chain.rows.begin(),
                     {{"round_trip_rms", {.value = chain.error}},
                      {"round_trip_max", {.value = largest}},
