@@ -82,15 +82,15 @@ Json inspect(const Context& context) {
 }
 
 /// A step counts as converged if it meets the node's tolerance, whatever `options` aim at.
-std::vector<Chain> round_trips(const Context& context, const std::vector<const Site*>& sites,
+std::vector<Chain> round_trips(const Context& context, std::span<const Site> sites,
                                const InverseOptions& options,
                                const std::function<void(double)>& progress) {
   std::vector<Tensor> points;
   points.reserve(sites.size());
-  for (const Site* site : sites) points.push_back(site->x0);
-  const Denoiser& denoiser = sites.front()->denoiser;
+  for (const Site& site : sites) points.push_back(site.x0);
+  const Denoiser& denoiser = sites.front().denoiser;
   DdimOptions sampling{.steps = context.integer("steps"),
-                       .sampler = sites.front()->model->scheduler.sampler};
+                       .sampler = sites.front().model->scheduler.sampler};
   // What is clipped cannot be undone.
   sampling.sampler.clip = sampling.sampler.quantile = 0;
 
@@ -103,7 +103,7 @@ std::vector<Chain> round_trips(const Context& context, const std::vector<const S
       chains[i].add(t, summary);
       if (context.boolean("rho"))
         chains[i].rows.emplace_back(
-            "rho", spectral_rate(*sites[i], x.narrow(0, i, 1), t, step.weight()), t);
+            "rho", spectral_rate(sites[i], x.narrow(0, i, 1), t, step.weight()), t);
     }
     // The first steps take the most passes.
     progress(0.8 * std::sqrt(static_cast<double>(chains[0].solvers.size()) /
@@ -128,7 +128,7 @@ Chain refined(Chain first, const Context& context, const Site& site, InverseOpti
     return first;
   options.tolerance = std::max(options.tolerance / kFiner, kFinestTolerance);
   options.max_passes = std::min(options.max_passes, kFinerPasses);
-  Chain second = round_trips(context, {&site}, options, [](double) {}).front();
+  Chain second = round_trips(context, {&site, 1}, options, [](double) {}).front();
   first.passes = second.passes = first.passes + context.integer("steps") + second.passes;
   return second.unconverged == 0 && second.error < first.error ? second : first;
 }
@@ -136,15 +136,13 @@ Chain refined(Chain first, const Context& context, const Site& site, InverseOpti
 void run(std::span<Context> contexts) {
   const Context& first = contexts.front();
   std::vector<Site> sites;
-  std::vector<const Site*> all;
   sites.reserve(contexts.size());
-  all.reserve(contexts.size());
-  for (const Context& context : contexts) all.push_back(&sites.emplace_back(context, 0));
+  for (const Context& context : contexts) sites.emplace_back(context, 0);
   const InverseOptions options{.tolerance = first.real("tolerance"),
                                .max_passes = first.integer("step_passes"),
                                .accelerate = first.text("solver") == "auto"};
   std::vector<Chain> chains =
-      round_trips(first, all, options, [&](double done) { first.progress(done); });
+      round_trips(first, sites, options, [&](double done) { first.progress(done); });
   for (size_t i = 0; i < chains.size(); ++i)
     write(contexts[i], sites[i], refined(std::move(chains[i]), first, sites[i], options));
 }
