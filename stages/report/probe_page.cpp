@@ -113,28 +113,19 @@ std::string curves(Context& context, const Selection& all) {
     }
   }
   if (!dimension.series.empty()) figure.panels.push_back(dimension);
-  for (const auto& [quantity, title, symbol] :
-       {std::tuple{"sigma_max", "Largest singular value", "σ_{max}"},
-        {"kappa", "Condition number", "κ"},
-        {"plateau", "Plateau", "Π"}}) {
+  const auto add = [&](const char* quantity, const char* title, const char* label, const Axis& x) {
     const Series series = all.of(quantity).curve("t", "", -1);
     if (!series.rows.empty())
-      figure.panels.push_back({.title = title,
-                               .x = timestep_axis(),
-                               .y = {.label = symbol, .log = true},
-                               .series = {series}});
-  }
-  for (const auto& [quantity, title, label] :
-       {std::tuple{"step_rate", "Observed contraction", "rate"},
-        {"step_passes", "Cost of each step", "passes"},
-        {"step_residual", "Each step's miss", "residual"}}) {
-    const Series series = all.of(quantity).curve("t", "", -1);
-    if (!series.rows.empty())
-      figure.panels.push_back({.title = title,
-                               .x = {.label = "timestep t"},
-                               .y = {.label = label, .log = true},
-                               .series = {series}});
-  }
+      figure.panels.push_back(
+          {.title = title, .x = x, .y = {.label = label, .log = true}, .series = {series}});
+  };
+  add("sigma_max", "Largest singular value", "σ_{max}", timestep_axis());
+  add("kappa", "Condition number", "κ", timestep_axis());
+  add("plateau", "Plateau", "Π", timestep_axis());
+  const Axis steps{.label = "timestep t"};
+  add("step_rate", "Observed contraction", "rate", steps);
+  add("step_passes", "Cost of each step", "passes", steps);
+  add("step_residual", "Each step's miss", "residual", steps);
   figure.columns = figure.panels.size() == 4 ? 2 : figure.panels.size();
   return figure.panels.empty() ? "" : html_element("h2", "Curves") + write_figure(context, figure);
 }
