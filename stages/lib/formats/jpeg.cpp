@@ -34,8 +34,7 @@ Picture read_jpeg(const std::filesystem::path& path) {
   const int64_t height = tj3Get(decoder, TJPARAM_JPEGHEIGHT);
   const int64_t width = tj3Get(decoder, TJPARAM_JPEGWIDTH);
   if (height < 1 || width < 1) file.refuse("is not a readable JPEG: it holds no image");
-  if (height * width > Picture::kMostPixels)
-    file.refuse(fmt::format("has more than {} pixels", Picture::kMostPixels));
+  Picture::check_size(file, height, width);
 
   const int space = tj3Get(decoder, TJPARAM_COLORSPACE);
   const bool inks = space == TJCS_CMYK || space == TJCS_YCCK;

@@ -1,5 +1,6 @@
 #include "stages/lib/formats/picture.hpp"
 
+#include <fmt/format.h>
 #include <libexif/exif-data.h>
 
 #include <algorithm>
@@ -7,6 +8,8 @@
 
 namespace dgprobe {
 namespace {
+
+constexpr int64_t kMostPixels = 1 << 28;
 
 /// A photograph is converted this many pixels at a time, and so is never whole in double precision.
 constexpr int64_t kStripPixels = 1 << 16;
@@ -47,6 +50,11 @@ Tensor centre(const Tensor& pixels, int64_t axis, double length) {
 }
 
 }  // namespace
+
+void Picture::check_size(const BinaryFile& file, int64_t height, int64_t width) {
+  if (height * width > kMostPixels)
+    file.refuse(fmt::format("has more than {} pixels", kMostPixels));
+}
 
 bool Picture::is_grey() const {
   return pixels.select(2, 0).equal(pixels.select(2, 1)) &&

@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "stages/lib/formats/binary_file.hpp"
 #include "stages/lib/numerics/tensor.hpp"
 
 namespace dgprobe {
@@ -9,11 +10,11 @@ namespace dgprobe {
 /// An image as its file has it. The values are taken without gamma or colour profiles, as training
 /// pipelines take them.
 struct Picture {
-  /// Well above a camera's.
-  static constexpr int64_t kMostPixels = 1 << 28;
-
   /// [H, W, 3], or [H, W, 4] with alpha, of 8 or 16 bits.
   Tensor pixels;
+
+  /// Refuses a file whose header asks for far more pixels than a camera has.
+  static void check_size(const BinaryFile& file, int64_t height, int64_t width);
 
   [[nodiscard]] int64_t height() const { return pixels.size(0); }
   [[nodiscard]] int64_t width() const { return pixels.size(1); }

@@ -27,8 +27,7 @@ class Decoder {
     png_read_info(png_, info_);
     const int64_t height = png_get_image_height(png_, info_);
     const int64_t width = png_get_image_width(png_, info_);
-    if (height * width > Picture::kMostPixels)
-      file_.refuse(fmt::format("has more than {} pixels", Picture::kMostPixels));
+    Picture::check_size(file_, height, width);
     png_set_expand(png_);
     png_set_swap(png_);
     png_set_gray_to_rgb(png_);
