@@ -21,8 +21,7 @@ struct Experiment {
   static Experiment read(const std::vector<fs::path>& files, const fs::path& library);
 
   /// Applies `name=value` to a parameter, here and in each part that has it, or `node.name=value`
-  /// to
-  /// one node or part.
+  /// to one node or part.
   void set(const std::string& assignment);
   void set(const std::string& name, Value value);
 

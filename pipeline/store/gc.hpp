@@ -23,8 +23,7 @@ struct GcSummary {
 };
 
 /// It keeps what live runs and the latest run of each experiment need, with its latest that did not
-/// fail, and deletes only files that
-/// are named as the store names its own.
+/// fail, and deletes only files that are named as the store names its own.
 GcSummary collect_garbage(const Store& store, const GcOptions& options);
 
 }  // namespace dgprobe::pipeline

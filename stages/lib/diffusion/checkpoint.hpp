@@ -17,8 +17,7 @@ struct Checkpoint {
   bool latent = false;
 
   /// Where the configuration, the scheduler's, the weights and the pipeline's list of parts may be,
-  /// the
-  /// preferred place first. The configuration stands in for the last where there is none.
+  /// the preferred place first. The configuration stands in for the last where there is none.
   static std::vector<std::vector<std::string>> files();
 
   static Checkpoint read(const std::filesystem::path& folder);

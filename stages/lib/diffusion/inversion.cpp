@@ -6,8 +6,8 @@ Tensor ddim_invert(const Denoiser& denoiser, const Tensor& points, const DdimOpt
                    const InverseOptions& options, const StepObserver& observe) {
   const std::vector<int64_t> timesteps = ddim_timesteps(denoiser.schedule().steps(), chain);
   Tensor x = points.to(at::kDouble);
-  // ε at the last solution, and how it changed. Higher orders only amplify the network's jitter in
-  // t.
+  // ε at the last solution, and how it changed. Higher orders only amplify the network's
+  // jitter in t.
   Tensor noise = at::zeros_like(x);
   Tensor trend = noise;
   Tensor follows_trend = at::zeros({x.size(0), 1}, at::kBool);
