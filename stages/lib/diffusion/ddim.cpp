@@ -35,12 +35,6 @@ std::vector<int64_t> ddim_timesteps(int64_t timesteps, const DdimOptions& option
   return chain;
 }
 
-Tensor predicted_sample(const Denoiser& denoiser, const Tensor& x, int64_t t, const Tensor& noise) {
-  const Schedule& schedule = denoiser.schedule();
-  if (schedule.a(t) == 0) return denoiser.project(x, t).to(x.scalar_type());
-  return (x - schedule.sigma(t) * noise) / schedule.a(t);
-}
-
 Tensor ddim_sample(const Denoiser& denoiser, Tensor start, const DdimOptions& options,
                    Random random, const Progress& progress) {
   const Schedule& schedule = denoiser.schedule();
@@ -50,7 +44,7 @@ Tensor ddim_sample(const Denoiser& denoiser, Tensor start, const DdimOptions& op
     const int64_t t = chain[step + 1];
     const int64_t next = chain[step];
     const Tensor noise = denoiser.noise(x, t).to(x.scalar_type());
-    const Tensor sample = clipped(predicted_sample(denoiser, x, t, noise), options.sampler);
+    const Tensor sample = clipped(denoiser.project(x, t, noise), options.sampler);
 
     // The share of the next level's noise that is drawn afresh.
     const double fresh = options.eta *

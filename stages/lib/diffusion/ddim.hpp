@@ -30,9 +30,6 @@ struct DdimOptions {
 /// ⌊T/steps⌋, with the offset. Throws if the schedule has no room for them.
 std::vector<int64_t> ddim_timesteps(int64_t timesteps, const DdimOptions& options);
 
-/// The sample that `noise`, which is ε(x, t), implies.
-Tensor predicted_sample(const Denoiser& denoiser, const Tensor& x, int64_t t, const Tensor& noise);
-
 /// Denoises the rows of `start`.
 Tensor ddim_sample(const Denoiser& denoiser, Tensor start, const DdimOptions& options,
                    Random random, const Progress& progress);

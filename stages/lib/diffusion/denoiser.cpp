@@ -40,15 +40,20 @@ Tensor Denoiser::noise(const Tensor& x, int64_t t) const {
 }
 
 Tensor Denoiser::project(const Tensor& x, int64_t t) const {
-  if (schedule_.a(t) > 0) return (x - schedule_.sigma(t) * noise(x, t)) / schedule_.a(t);
+  return project(x, t, schedule_.a(t) > 0 ? noise(x, t) : x);
+}
+
+Tensor Denoiser::project(const Tensor& x, int64_t t, const Tensor& epsilon) const {
+  if (schedule_.a(t) > 0) return (x - schedule_.sigma(t) * epsilon) / schedule_.a(t);
   // ε is x itself, but a network that predicts v or the sample still has an answer.
   if (!can_project(t))
     throw std::invalid_argument(fmt::format(
         "at t = {} no signal is left, and a prediction of the noise says nothing of the sample",
         t));
   const double sign = options_.prediction == Prediction::v ? -1 : 1;
-  return sign * in_batches(x, passes().forward,
-                           [&](const Tensor& batch) { return network_->forward(batch, t); });
+  const Tensor output = in_batches(
+      x, passes().forward, [&](const Tensor& batch) { return network_->forward(batch, t); });
+  return sign * output.to(x.scalar_type());
 }
 
 Linearization Denoiser::linearize(const Tensor& x, int64_t t) const { return {*this, x, t}; }

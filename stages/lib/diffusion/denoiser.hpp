@@ -35,6 +35,8 @@ class Denoiser {
   [[nodiscard]] Tensor noise(const Tensor& x, int64_t t) const;
   /// Tweedie's projection, (x − σ_t·ε)/a_t (Eq. 13).
   [[nodiscard]] Tensor project(const Tensor& x, int64_t t) const;
+  /// The same, for a caller that has `epsilon` = ε(x, t) already.
+  [[nodiscard]] Tensor project(const Tensor& x, int64_t t, const Tensor& epsilon) const;
   /// False only at the last timestep of a schedule that leaves no signal.
   [[nodiscard]] bool can_project(int64_t t) const {
     return schedule_.a(t) > 0 ||

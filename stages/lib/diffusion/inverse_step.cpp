@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "stages/lib/diffusion/ddim.hpp"
 #include "stages/lib/numerics/gmres.hpp"
 #include "stages/lib/numerics/multisecant.hpp"
 
@@ -156,7 +155,7 @@ InverseStep::InverseStep(const Denoiser& denoiser, int64_t t, int64_t earlier,
 Tensor InverseStep::residuals(const Tensor& x, const Tensor& noise, const Tensor& targets) const {
   const Schedule& schedule = denoiser_.schedule();
   const Tensor precise = noise.to(at::kDouble);
-  return gain_ * (targets - schedule.a(earlier_) * predicted_sample(denoiser_, x, t_, precise) -
+  return gain_ * (targets - schedule.a(earlier_) * denoiser_.project(x, t_, precise) -
                   schedule.sigma(earlier_) * precise);
 }
 
