@@ -30,6 +30,8 @@ ModelFile ModelFile::read(const ArtifactReader& artifact) {
                                 .clip = artifact.attribute<double>("clip"),
                                 .quantile = artifact.attribute<double>("clip_quantile")}},
       .weights = {}};
+  if (artifact.has_attribute("spacing"))
+    model.scheduler.sampler.spacing = static_cast<Spacing>(artifact.attribute<int64_t>("spacing"));
   if (artifact.has("labels")) model.labels = artifact.read<int64_t>("labels");
   model.latent = artifact.has_attribute("latent");
   if (artifact.has("script")) {
@@ -52,6 +54,8 @@ void ModelFile::write(ArtifactWriter& artifact) const {
   artifact.set_attribute<int64_t>("ends_at_data", scheduler.sampler.ends_at_data ? 1 : 0);
   artifact.set_attribute("clip", scheduler.sampler.clip);
   artifact.set_attribute("clip_quantile", scheduler.sampler.quantile);
+  if (scheduler.sampler.spacing != Spacing::leading)
+    artifact.set_attribute("spacing", static_cast<int64_t>(scheduler.sampler.spacing));
   if (latent) artifact.set_attribute<int64_t>("latent", 1);
   if (!labels.empty()) artifact.write("labels", labels);
   artifact.write("shape", shape);

@@ -7,6 +7,9 @@
 
 namespace dgprobe {
 
+/// How a sampler spreads its steps over the timesteps: diffusers' `timestep_spacing`.
+enum class Spacing : std::uint8_t { leading, linspace, trailing };
+
 /// How a model's scheduler says to sample.
 struct Sampler {
   int64_t offset = 0;  ///< Of every timestep.
@@ -17,6 +20,7 @@ struct Sampler {
   /// If positive, it is clipped to this quantile of its magnitudes, within [1, clip], and divided
   /// by that (Saharia et al., 2022).
   double quantile = 0;
+  Spacing spacing = Spacing::leading;
 };
 
 struct DdimOptions {

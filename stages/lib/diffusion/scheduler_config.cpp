@@ -62,6 +62,8 @@ Sampler read_sampler(ConfigReader& config) {
   Sampler sampler{.offset = config.get<int64_t>("steps_offset", 0),
                   .ends_at_data = config.get("set_alpha_to_one", true)};
   if (sampler.offset < 0) config.refuse("steps_offset", "must not be negative");
+  sampler.spacing =
+      static_cast<Spacing>(config.choice("timestep_spacing", {"leading", "linspace", "trailing"}));
   if (config.get("thresholding", false)) {
     sampler.quantile = config.get("dynamic_thresholding_ratio", 0.995);
     sampler.clip = config.get("sample_max_value", 1.0);
