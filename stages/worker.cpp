@@ -2,6 +2,7 @@
 
 #include "pipeline/worker/worker.hpp"
 
+#include "pipeline/core/error.hpp"
 #include "stages/lib/device.hpp"
 #include "stages/lib/diffusion/passes.hpp"
 #include "stages/lib/network/work.hpp"
@@ -16,6 +17,10 @@ pipeline::Usage around(const pipeline::Context& context, const std::function<voi
   operations() = 0;
   try {
     work();
+  } catch (const std::range_error& error) {
+    throw pipeline::ItemError(error.what());
+  } catch (const c10::LinAlgError& error) {
+    throw pipeline::ItemError(error.what_without_backtrace());
   } catch (const c10::Error& error) {
     throw std::runtime_error(error.what_without_backtrace());
   }

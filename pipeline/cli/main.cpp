@@ -12,6 +12,7 @@
 #include "pipeline/core/interrupt.hpp"
 #include "pipeline/core/text.hpp"
 #include "pipeline/core/units.hpp"
+#include "pipeline/run/publish.hpp"
 #include "pipeline/run/reasons.hpp"
 #include "pipeline/run/verify.hpp"
 
@@ -36,6 +37,7 @@ Graph graph_of(const Arguments& arguments, Session& session) {
 
 int run(const Arguments& arguments, Session& session) {
   const auto start = std::chrono::steady_clock::now();
+  if (!session.options.dry_run) restore_ledgers(session);
   const RunReport report = run_graph(graph_of(arguments, session), session);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   print_summary(report, session.options, elapsed.count(), arguments.json);
@@ -72,8 +74,8 @@ int verify(const Arguments& arguments, Session& session) {
   return whole && repeatable ? 0 : kNodeFailed;
 }
 
-std::string gc(const GcOptions& options, const Store& store) {
-  const GcSummary summary = collect_garbage(store, options);
+std::string gc(const GcOptions& options, const Session& session) {
+  const GcSummary summary = collect_garbage(session.store, session.manifest, options);
   std::string text;
   for (const fs::path& file : summary.files) text += options.dry_run ? file.string() + '\n' : "";
   text += fmt::format("{} {} result{}, {}. That leaves {}.\n",
@@ -82,6 +84,9 @@ std::string gc(const GcOptions& options, const Store& store) {
                       format_size(summary.kept_bytes));
   if (options.max_size && summary.kept_bytes > *options.max_size)
     text += "The latest runs need the rest.\n";
+  if (!options.max_size && !options.older_than)
+    text +=
+        "Results that a run could use again are kept; --older-than or --max-size lets them go.\n";
   return text;
 }
 
@@ -94,7 +99,7 @@ std::string text_of(const Arguments& arguments, Session& session) {
     return draw_graph(graph_of(arguments, session), arguments.language, arguments.expanded);
   if (command == "explain") return explain(arguments, session);
   if (command == "diff") return diff(arguments.names, session);
-  if (command == "gc") return gc(arguments.gc, session.store);
+  if (command == "gc") return gc(arguments.gc, session);
   return name.empty() ? run_list(session.store) : show(name, arguments.in_run, session);
 }
 

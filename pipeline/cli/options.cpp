@@ -124,11 +124,11 @@ void add_inversion_options(CLI::App& command, Arguments& arguments) {
 
       ->default_str("50");
   command
-      .add_option_function<std::string>("--tolerance", sets("tolerance"),
-                                        "The RMS by which each step may miss")
-      ->type_name("X")
-
-      ->default_str("5e-5");
+      .add_option_function<std::string>(
+          "--tolerance", sets("tolerance"),
+          "The RMS by which each step may miss, such as 5e-5; without it, the latent is typical "
+          "noise and as exact as that allows")
+      ->type_name("X");
   command.add_flag_callback(
       "--rho", [&] { arguments.assignments.emplace_back("rho=true"); },
       "Also find each step's spectral ρ, for about ten times the passes");
@@ -205,14 +205,14 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_store(verify, arguments);
   add_cores(verify, arguments.run);
 
-  CLI::App& gc = add("gc", "Delete results that the latest run of each experiment does not need",
-                     "--older-than 30d --dry-run");
+  CLI::App& gc =
+      add("gc", "Delete the results that no run can use again", "--older-than 30d --dry-run");
   gc.add_option("--older-than", arguments.gc.older_than,
-                "Only those that were last used this long ago")
+                "Instead, any that were last used this long ago")
       ->type_name("TIME")
       ->transform(in_units(parse_duration, "12h or 30d"));
   gc.add_option("--max-size", arguments.gc.max_size,
-                "Only the least recently used, until the store is this small")
+                "Then the least recently used, until the store is this small")
       ->type_name("SIZE")
       ->transform(in_units(parse_size, "20G"));
   gc.add_flag("--dry-run", arguments.gc.dry_run, "List what would go");

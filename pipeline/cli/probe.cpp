@@ -22,8 +22,11 @@ fs::path recipe_path(const std::string& recipe, const fs::path& library) {
 }
 
 /// Disconnects from the report the nodes that give none of the quantities.
-void keep_quantities(Experiment& experiment, const std::vector<std::string>& quantities,
+void keep_quantities(Experiment& experiment, std::vector<std::string> quantities,
                      const Manifest& manifest) {
+  // Whoever asks how Picard iteration fares must not take the paper's easy step for the sampler.
+  if (experiment.nodes.contains("worst_step") && std::ranges::count(quantities, "picard_iters") > 0)
+    quantities.emplace_back("sampler_converges");
   std::set<std::string> offered;
   Value& report = experiment.nodes.at("report");
   std::erase_if(report["in"]["rows"].children, [&](const Value& name) {

@@ -11,6 +11,7 @@
 #include "pipeline/core/text.hpp"
 #include "pipeline/core/units.hpp"
 #include "pipeline/run/details.hpp"
+#include "pipeline/run/progress.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -87,6 +88,15 @@ void print_strays(const RunReport& report, const RunOptions& options) {
   }
 }
 
+void print_clearance(const Clearance& clearance) {
+  for (const auto& [from, to] : clearance.moved)
+    fmt::println(stderr, "{} is not as dgprobe wrote it, so it is kept as {}", printable(from),
+                 printable(to));
+  if (const std::set<fs::path>& removed = clearance.removed; !removed.empty())
+    fmt::println(stderr, "Removed, as from an earlier run: {}{}", printable(*removed.begin()),
+                 removed.size() > 1 ? fmt::format(" and {} more", removed.size() - 1) : "");
+}
+
 void print_published(const RunReport& report, const RunOptions& options) {
   if (std::ranges::none_of(report.graph,
                            [](const Node& node) { return node.publish.has_value(); })) {
@@ -101,14 +111,18 @@ void print_published(const RunReport& report, const RunOptions& options) {
     const NodeResult& result = report.results[i];
     if (report.graph[i].publish && !result.has_output() &&
         (result.state == State::failed || result.error.empty())) {
-      fmt::println(stderr, "'{}' was not written; any files of it in {} are from an earlier run",
-                   report.graph[i].name, options.out.string());
+      fmt::println(
+          stderr, "'{}' was not written{}", report.graph[i].name,
+          report.published.empty()
+              ? fmt::format("; any files of it in {} are from an earlier run", options.out.string())
+              : "");
     } else if (report.graph[i].publish && report.graph[i].stage->open && result.has_output() &&
                result.output.files.empty()) {
       fmt::println(stderr, "'{}' wrote nothing into $DG_OUT, so it has nothing to publish",
                    report.graph[i].name);
     }
   }
+  print_clearance(report.clearance);
   print_strays(report, options);
 }
 
@@ -166,8 +180,12 @@ void print_summary(const RunReport& report, const RunOptions& options, double se
   for (const std::string& origin : origins(report.graph)) fmt::println(stderr, "Model: {}", origin);
   fmt::println(stderr, "{} in {}", counts, format_duration(seconds));
   print_published(report, options);
+  std::map<std::string, std::string> failed_items;
+  for (const NodeResult& result : report.results)
+    failed_items.insert(result.failed_items.begin(), result.failed_items.end());
+  report_left_out(failed_items);
   if (const auto left_out = report.left_out(); !left_out.empty()) {
-    fmt::println(stderr, "dgprobe: {}{} could not be read, and so {} left out",
+    fmt::println(stderr, "dgprobe: {}{} could not be used, and so {} left out",
                  printable(left_out.begin()->first),
                  left_out.size() > 1 ? fmt::format(" and {} more", left_out.size() - 1) : "",
                  left_out.size() > 1 ? "were" : "was");

@@ -10,4 +10,11 @@ class InputError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A task failed on its own item, such as one point, and that says nothing of the other items. The
+/// run goes on without it.
+class ItemError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 }  // namespace dgprobe::pipeline

@@ -47,6 +47,6 @@ class ProgressBar {
 };
 
 /// Says at once which inputs a node went on without, as the rest of the run may be long.
-void report_left_out(const Output& output);
+void report_left_out(const std::map<std::string, std::string>& left_out);
 
 }  // namespace dgprobe::pipeline

@@ -22,6 +22,8 @@ struct NodeResult {
   State state = State::waiting;
   Output output;
   std::vector<Digest> keys;  ///< One for each task.
+  /// Why the output lacks some items, by their labels: their tasks failed, here or in an input.
+  std::map<std::string, std::string> failed_items;
   std::string error;
   fs::path log;  ///< That of the task which failed.
   bool bad_input = false;

@@ -61,8 +61,10 @@ size_t RunReport::count(State state) const {
 
 std::map<std::string, std::string> RunReport::left_out() const {
   std::map<std::string, std::string> all;
-  for (const NodeResult& result : results)
+  for (const NodeResult& result : results) {
     all.insert(result.output.left_out.begin(), result.output.left_out.end());
+    all.insert(result.failed_items.begin(), result.failed_items.end());
+  }
   return all;
 }
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "pipeline/run/output_folder.hpp"
 #include "pipeline/run/result.hpp"
 #include "pipeline/run/session.hpp"
 
@@ -11,6 +12,7 @@ struct RunReport {
   Graph graph;
   std::vector<NodeResult> results;
   std::vector<fs::path> published;
+  Clearance clearance{};
 
   [[nodiscard]] size_t count(State state) const;
   /// Why nodes went on without some inputs, by their names.

@@ -45,6 +45,7 @@ struct Pending {
   size_t inputs = 0;
   std::unique_ptr<Tasks> tasks;
   size_t unfinished = 0;
+  size_t failures = 0;
   std::vector<size_t> users;
   /// The forecast work of the longest chain that starts here.
   double priority = 0;
@@ -124,6 +125,7 @@ class Scheduler {
       try {
         pending.tasks = std::make_unique<Tasks>(graph_, node, results_, session_);
         result.state = State::cached;
+        result.failed_items = pending.tasks->failed_items();
       } catch (const std::runtime_error& error) {
         result.state = State::failed;
         result.error = error.what();
@@ -271,7 +273,15 @@ class Scheduler {
     NodeResult& result = results_[slot.node];
     result.damaged = result.damaged || message.contains("damaged");
     result.bad_input = result.bad_input || message.contains("bad_input");
-    if (std::exchange(result.state, State::failed) != State::failed) {
+    // An item costs only itself, unless it was the last that could have given a result.
+    const bool alone = label != nullptr && message.contains("of_item") &&
+                       ++pending_[slot.node].failures < result.keys.size();
+    if (alone) {
+      result.failed_items[*label] =
+          fmt::format("failed in {}: {}", node.stage->name, to_plain(message["error"]));
+      if (result.state == State::cached) result.state = State::ran;
+    } else if (std::exchange(result.state, State::failed) != State::failed) {
+      result.failed_items.clear();
       result.error = message.contains("bad_input") ? node.where.text() + ": " + error : error;
       // If the disk is full, the terminal still has the error.
       if (std::ofstream(session_.store.log(key), std::ios::app)
@@ -301,7 +311,7 @@ class Scheduler {
       output.usage += part.usage;
       output.left_out.merge(part.left_out);
     }
-    if (session_.options.show_progress) report_left_out(output);
+    if (session_.options.show_progress) report_left_out(output.left_out);
     ++finished_nodes_;
     for (const size_t user : pending.users) {
       if (--pending_[user].inputs == 0) ready_.push_back(user);

@@ -65,22 +65,13 @@ Json describe_files(const Graph& graph, const Node& node, const std::vector<size
   return list;
 }
 
-/// The items that the node runs for, or null if it runs once.
-const std::vector<Object>* mapped_items(const Graph& graph, const Node& node,
-                                        const std::vector<NodeResult>& results) {
-  const std::vector<Object>* mapped = nullptr;
+/// The node's sources that it takes item by item.
+std::vector<size_t> mapped_sources(const Node& node) {
+  std::vector<size_t> sources;
   for (const Input& input : node.stage->inputs) {
-    if (!input.each) continue;
-    for (const size_t source : node.inputs.at(input.name)) {
-      const std::vector<Object>& items = results[source].output.items;
-      if (mapped == nullptr) mapped = &items;
-      if (!std::ranges::equal(items, *mapped, {}, &Object::name, &Object::name)) {
-        throw std::runtime_error(
-            fmt::format("{} is for other points than the node's other inputs", graph[source].name));
-      }
-    }
+    if (input.each) std::ranges::copy(node.inputs.at(input.name), std::back_inserter(sources));
   }
-  return mapped;
+  return sources;
 }
 
 }  // namespace
@@ -91,8 +82,19 @@ Tasks::Tasks(const Graph& graph, size_t node, const std::vector<NodeResult>& res
       node_(graph[node]),
       results_(results),
       session_(session),
-      mapped_(mapped_items(graph, node_, results)),
       common_(session.task_for(node_)) {
+  const std::vector<size_t> sources = mapped_sources(node_);
+  for (const size_t source : sources)
+    failed_items_.insert(results[source].failed_items.begin(), results[source].failed_items.end());
+  for (const size_t source : sources) {
+    std::vector<const Object*>& items = mapped_[source];
+    for (const Object& item : results[source].output.items) {
+      if (!failed_items_.contains(item.name)) items.push_back(&item);
+    }
+    if (!std::ranges::equal(items, mapped_[sources.front()], {}, &Object::name, &Object::name))
+      throw std::runtime_error(
+          fmt::format("{} is for other points than the node's other inputs", graph[source].name));
+  }
   for (const Param& param : node_.stage->params) {
     if (!param.each) continue;
     files_param_ = param.name;
@@ -114,9 +116,11 @@ Json Tasks::request(size_t i) const {
     for (const size_t source : node_.inputs.at(input.name)) {
       const Output& output = results_[source].output;
       if (input.sees_left_out && !output.left_out.empty()) task["left_out"].update(output.left_out);
-      const std::span items(output.items);
+      if (input.sees_left_out && !results_[source].failed_items.empty())
+        task["left_out"].update(results_[source].failed_items);
       sources.push_back(
-          {.node = &graph_[source], .items = input.each ? items.subspan(i, 1) : items});
+          {.node = &graph_[source],
+           .items = input.each ? std::span(mapped_.at(source)[i], 1) : std::span(output.items)});
     }
     inputs[input.name] = describe_input(input, std::move(sources), session_.store);
   }

@@ -19,12 +19,14 @@ class Tasks {
         const Session& session);
 
   [[nodiscard]] size_t size() const {
-    return mapped_ != nullptr ? mapped_->size() : std::max<size_t>(files_.size(), 1);
+    return mapped_.empty() ? std::max<size_t>(files_.size(), 1) : mapped_.begin()->second.size();
   }
   /// The item's, or null if the task is the whole node.
   [[nodiscard]] const std::string* label(size_t i) const {
-    return mapped_ != nullptr ? &(*mapped_)[i].name : nullptr;
+    return mapped_.empty() ? nullptr : &mapped_.begin()->second[i]->name;
   }
+  /// Those that have no task, as they failed in an input.
+  [[nodiscard]] const auto& failed_items() const { return failed_items_; }
   [[nodiscard]] Json request(size_t i) const;
   [[nodiscard]] Digest key(size_t i) const;
 
@@ -33,7 +35,9 @@ class Tasks {
   const Node& node_;
   const std::vector<NodeResult>& results_;
   const Session& session_;
-  const std::vector<Object>* mapped_;
+  std::map<std::string, std::string> failed_items_;
+  /// For each source that is taken item by item, those that all such sources have.
+  std::map<size_t, std::vector<const Object*>> mapped_;
   /// What the requests share, which is not the files that they take in turn.
   Json common_;
   std::string files_param_;

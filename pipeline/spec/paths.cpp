@@ -6,8 +6,10 @@
 #include <map>
 #include <set>
 
+#include "pipeline/core/ledger.hpp"
 #include "pipeline/core/text.hpp"
 #include "pipeline/hub/cache.hpp"
+#include "pipeline/store/store.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -35,16 +37,34 @@ bool has_extension(const fs::path& path, const std::vector<std::string>& extensi
 
 bool is_passed_over(const fs::path& path, const Param& param) {
   const std::string name = path.filename();
-  if (std::ranges::count(param.results, name) > 0)
-    return fs::exists(path.parent_path() / "costs.csv");
   if (!param.by_path) return name.starts_with('.');
-  return name == ".git" || name == ".dgprobe" || name == "__pycache__";
+  return name == ".git" || name == ".dgprobe" || name == kLedgerFolder || name == "__pycache__";
+}
+
+/// Takes out the files that built-in stages published into these folders, unless they have changed.
+void pass_over_results(std::vector<fs::path>& files, const std::vector<fs::path>& outs,
+                       std::map<std::string, int>& others) {
+  std::multimap<fs::path, Digest> results;
+  for (const fs::path& out : outs) {
+    for (const auto& [name, ledger] : read_ledgers(out)) {
+      for (const Published& file : ledger) {
+        if (!file.by_command) results.emplace(out / file.path, file.digest);
+      }
+    }
+  }
+  const size_t count = std::erase_if(files, [&](const fs::path& file) {
+    const auto [first, end] = results.equal_range(file);
+    return std::any_of(first, end,
+                       [&](const auto& result) { return result.second == digest_of_file(file); });
+  });
+  if (count > 0) others["earlier results"] += static_cast<int>(count);
 }
 
 /// `others` counts the visible files that are not taken, by their extension.
 std::vector<fs::path> files_in(const fs::path& folder, const Param& param, const Value& value,
                                std::map<std::string, int>& others) {
   std::vector<fs::path> files;
+  std::vector<fs::path> outs;
   size_t seen = 0;
   for (fs::recursive_directory_iterator
            entry(folder, fs::directory_options::follow_directory_symlink),
@@ -53,7 +73,9 @@ std::vector<fs::path> files_in(const fs::path& folder, const Param& param, const
     if (++seen > kMostFiles) {
       value.fail(fmt::format("'{}' holds more than {} files", value.text, kMostFiles));
     }
-    const bool hidden = is_passed_over(entry->path(), param);
+    if (entry->path().filename() == kLedgerFolder) outs.push_back(entry->path().parent_path());
+    const bool hidden =
+        is_passed_over(entry->path(), param) || (entry->is_directory() && Store::is_at(*entry));
     if (hidden || (param.type == Type::folder && entry.depth() >= kFolderDepth)) {
       entry.disable_recursion_pending();
     }
@@ -64,9 +86,13 @@ std::vector<fs::path> files_in(const fs::path& folder, const Param& param, const
       ++others[lower_case(path.has_extension() ? path.extension() : path.filename())];
     }
   }
+  if (param.type == Type::files && !param.by_path) pass_over_results(files, outs, others);
   if (files.empty() && !param.by_path) {
-    value.fail(fmt::format("'{}' holds no files of the kinds {}", value.text,
-                           fmt::join(param.extensions, ", ")));
+    value.fail(fmt::format("'{}' holds no files of the kinds {}{}", value.text,
+                           fmt::join(param.extensions, ", "),
+                           others.contains("earlier results")
+                               ? ", other than dgprobe's own results; name those to take them"
+                               : ""));
   }
   std::ranges::sort(files);
   return files;
@@ -80,13 +106,15 @@ std::string tail(const fs::path& path, size_t count) {
   return text.substr(start + 1);
 }
 
-std::vector<std::string> distinct_names(const std::vector<fs::path>& files) {
+/// Each has at least its `depths` of components.
+std::vector<std::string> distinct_names(const std::vector<fs::path>& files,
+                                        const std::vector<size_t>& depths) {
   std::vector<std::string> names(files.size());
   std::map<std::string, size_t> uses{{"", files.size() + 1}};
   for (size_t count = 1; uses.size() < files.size() || count == 1; ++count) {
     std::map<std::string, size_t> next;
     for (size_t i = 0; i < files.size(); ++i) {
-      if (uses[names[i]] > 1) names[i] = tail(files[i], count);
+      if (uses[names[i]] > 1) names[i] = tail(files[i], depths[i] + count - 1);
       ++next[names[i]];
     }
     uses = std::move(next);
@@ -110,6 +138,7 @@ Json resolve_files(const Param& param, const Value& value) {
   std::vector<fs::path> files;
   std::vector<std::string> as_given;
   std::vector<size_t> in_folders;
+  std::vector<size_t> depths;
   std::map<std::string, int> others;
   std::set<fs::path> seen;
   for (const Value* item : value.flattened()) {
@@ -119,6 +148,7 @@ Json resolve_files(const Param& param, const Value& value) {
       if (!seen.insert(file.lexically_normal()).second) continue;
       if (param.each && file != path) in_folders.push_back(files.size());
       files.push_back(file);
+      depths.push_back(std::ranges::distance(file.lexically_relative(path)));
       as_given.push_back(
           (file == path ? fs::path(item->text) : item->text / file.lexically_relative(path))
               .lexically_normal());
@@ -126,7 +156,8 @@ Json resolve_files(const Param& param, const Value& value) {
   }
   if (files.empty() && param.fallback.is_null())
     value.fail(fmt::format("'{}' names no files", param.name));
-  Json resolved = describe({}, files, param.by_path ? as_given : distinct_names(files), value);
+  Json resolved =
+      describe({}, files, param.by_path ? as_given : distinct_names(files, depths), value);
   for (const size_t i : in_folders) resolved["files"][i]["in_folder"] = true;
   if (param.each && !others.empty()) resolved["passed_over"] = others;
   return resolved;

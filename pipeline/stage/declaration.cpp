@@ -4,7 +4,7 @@ namespace dgprobe::pipeline {
 
 // NOLINTBEGIN(misc-use-internal-linkage): found by argument-dependent lookup
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Param, name, type, fallback, doc, list, min, max, choices, below,
-                                   extensions, by_path, each, results, hub_files, inherits)
+                                   extensions, by_path, each, hub_files, inherits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, name, accepts, each, many, optional, sees_left_out)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, passes, times)
 // NOLINTEND(misc-use-internal-linkage)

@@ -32,8 +32,6 @@ struct Param {
   bool by_path = false;
   /// The stage runs once for each of these files, under a key of its own.
   bool each = false;
-  /// Names that are passed over in a folder that was an earlier run's `--out`.
-  std::vector<std::string> results{};
   /// If not empty, a folder may be named as a model on the Hugging Face Hub. Of each of these lists
   /// of paths, the first that it has is downloaded.
   std::vector<std::vector<std::string>> hub_files{};

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <unordered_map>
 
+#include "pipeline/core/suggest.hpp"
 #include "pipeline/store/run_record.hpp"
 
 namespace dgprobe::pipeline {
@@ -15,6 +16,8 @@ using Time = fs::file_time_type;
 struct Result {
   Time used = Time::min();
   bool needed = false;
+  /// A run of this build could take it as cached, or go on from it.
+  bool usable = false;
   std::vector<fs::path> own_files;
   std::vector<fs::path> objects;
 };
@@ -27,7 +30,8 @@ int64_t size_of(const fs::path& path) {
 
 class Collector {
  public:
-  Collector(const Store& store, const GcOptions& options) : store_(store), options_(options) {}
+  Collector(const Store& store, const Manifest& manifest, const GcOptions& options)
+      : store_(store), manifest_(manifest), options_(options) {}
 
   GcSummary run() && {
     read_contents();
@@ -36,15 +40,16 @@ class Collector {
       if (users == 0) remove(path);
     }
 
-    std::vector<std::pair<Time, Digest>> oldest;
+    std::vector<std::tuple<bool, Time, Digest>> first_to_go;
     for (const auto& [key, result] : results_) {
-      if (!result.needed && !result.own_files.empty()) oldest.emplace_back(result.used, key);
+      if (!result.needed && !result.own_files.empty())
+        first_to_go.emplace_back(result.usable, result.used, key);
     }
-    std::ranges::sort(oldest);
-    for (const auto& [used, key] : oldest) {
-      if (!is_expired(used) &&
+    std::ranges::sort(first_to_go);
+    for (const auto& [usable, used, key] : first_to_go) {
+      if (!is_expired(used, usable) &&
           summary_.kept_bytes <= options_.max_size.value_or(summary_.kept_bytes))
-        break;
+        continue;
       // A Slurm job may be computing it for a driver that has died.
       if (const Lock claim = store_.try_claim(key)) remove(results_[key]);
     }
@@ -53,8 +58,8 @@ class Collector {
   }
 
  private:
-  [[nodiscard]] bool is_expired(Time used) const {
-    if (!options_.older_than) return !options_.max_size;
+  [[nodiscard]] bool is_expired(Time used, bool usable) const {
+    if (!options_.older_than) return !options_.max_size && !usable;
     return std::chrono::duration<double>(Time::clock::now() - used).count() >=
            static_cast<double>(*options_.older_than);
   }
@@ -75,11 +80,22 @@ class Collector {
     }
     for (auto& [key, result] : results_) {
       const std::optional<Json> record = store_.find_record(key);
+      // A checkpoint does not say whose it is, and nor does a record of facts.
+      result.usable = record.has_value() || fs::exists(store_.checkpoint(key));
       if (!record || !record->contains("files")) continue;
+      result.usable = is_of_this_build(key);
       for (const StoredObject& object : store_.objects(*record)) {
         if (users_.contains(object.path)) ++users_[result.objects.emplace_back(object.path)];
       }
     }
+  }
+
+  [[nodiscard]] bool is_of_this_build(const Digest& key) const {
+    const Json made = store_.find_provenance(key).value_or(Json());
+    const Declaration* stage =
+        made.is_object() ? find_named(manifest_.stages, made.value("stage", "")) : nullptr;
+    // A stage that this build lacks may be one of the user's own, in another.
+    return stage == nullptr || stage->code == made.value("code", "");
   }
 
   void read_runs(const fs::path& folder) {
@@ -100,11 +116,15 @@ class Collector {
     for (const RunRecord& run : runs) {
       const bool latest = &run == &runs.front() || (whole != runs.end() && &run == &*whole);
       for (const Digest& key : run.header.fact_keys) note(key, run.used, latest);
+      bool usable = false;
       for (const NodeRecord& node : run.nodes()) {
-        for (const Digest& key : node.keys) note(key, run.used, latest);
+        for (const Digest& key : node.keys) {
+          note(key, run.used, latest);
+          usable = usable || results_[key].usable;
+        }
       }
       summary_.kept_bytes += size_of(run.path);
-      if (!latest && is_expired(run.used)) remove(run.path);
+      if (!latest && is_expired(run.used, usable)) remove(run.path);
     }
   }
 
@@ -125,6 +145,7 @@ class Collector {
   }
 
   const Store& store_;
+  const Manifest& manifest_;
   const GcOptions& options_;
   std::unordered_map<Digest, Result> results_;
   /// For each object, the records that name it.
@@ -134,12 +155,12 @@ class Collector {
 
 }  // namespace
 
-GcSummary collect_garbage(const Store& store, const GcOptions& options) {
+GcSummary collect_garbage(const Store& store, const Manifest& manifest, const GcOptions& options) {
   const Lock contents = store.lock_contents(Access::exclusive);
   if (!damaged_runs(store).empty())
     throw std::runtime_error(
         "the record of a run is damaged, so what it needs is not known; see `dgprobe verify`");
-  return Collector(store, options).run();
+  return Collector(store, manifest, options).run();
 }
 
 }  // namespace dgprobe::pipeline

@@ -2,11 +2,13 @@
 
 #include <optional>
 
+#include "pipeline/stage/manifest.hpp"
 #include "pipeline/store/store.hpp"
 
 namespace dgprobe::pipeline {
 
-/// With neither limit, everything that is not needed goes.
+/// With neither limit, only what no run can use again goes: results of other code, and damaged
+/// ones.
 struct GcOptions {
   /// Results that no run has used for this many seconds go,
   std::optional<int64_t> older_than;
@@ -24,6 +26,6 @@ struct GcSummary {
 
 /// It keeps what live runs and the latest run of each experiment need, with its latest that did not
 /// fail, and deletes only files that are named as the store names its own.
-GcSummary collect_garbage(const Store& store, const GcOptions& options);
+GcSummary collect_garbage(const Store& store, const Manifest& manifest, const GcOptions& options);
 
 }  // namespace dgprobe::pipeline

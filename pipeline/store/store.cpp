@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "pipeline/core/error.hpp"
+#include "pipeline/core/long_names.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -24,7 +25,7 @@ std::string with_digest(const std::string& lines) {
 /// Byte 0 is that of the contents.
 int64_t byte_of(const Digest& name) { return 1 + std::stoll(name.substr(0, 15), nullptr, 16); }
 
-/// Equal content replaces itself, which also mends a damaged copy.
+/// It replaces what is there, which mends a damaged copy.
 void place(const fs::path& from, const fs::path& to, bool durable) {
   if (durable) flush(from);
   std::error_code missing_folder;
@@ -50,6 +51,12 @@ void from_json(const Json& json, Output& output) {
             .text = json.at("text"),
             .usage = json.value("usage", Usage()),
             .left_out = json.value("left_out", Output().left_out)};
+}
+
+bool Store::is_at(const fs::path& folder) {
+  std::error_code unreadable;
+  return fs::file_size(folder / "format", unreadable) == kFormat.size() &&
+         read_file(folder / "format") == kFormat;
 }
 
 Store::Store(const fs::path& root) : root_(fs::absolute(root)) {
@@ -89,9 +96,12 @@ std::vector<StoredObject> Store::objects(const Output& output) const {
 
 std::vector<StoredObject> Store::visible(const Output& output, const std::string& unnamed) const {
   std::vector<StoredObject> all = objects(output);
-  if (!output.files.empty()) return {all.begin() + std::ssize(output.items), all.end()};
-  for (StoredObject& item : all)
-    item.name = path_component(item.name.empty() ? unnamed : item.name) + ".h5";
+  if (!output.files.empty()) all.erase(all.begin(), all.begin() + std::ssize(output.items));
+  for (StoredObject& object : all) {
+    if (output.files.empty())
+      object.name = path_component(object.name.empty() ? unnamed : object.name) + ".h5";
+    object.name = with_short_names(object.name);
+  }
   return all;
 }
 
@@ -129,7 +139,11 @@ void Store::add(const Digest& key, const std::vector<std::pair<fs::path, fs::pat
   fs::create_directories(scratch(key));
   write_file(record, with_digest(to_line(result) + '\n' + to_line(provenance) + '\n'));
   const Lock contents = lock_contents(Access::shared);
-  for (const auto& [from, to] : moves) place(from, to, durable);
+  for (const auto& [from, to] : moves) {
+    // Most objects of a data set that has grown are there already.
+    const Digest digest = to.parent_path().filename().string() + to.stem().string();
+    if (!fs::is_regular_file(to) || digest_of_file(to) != digest) place(from, to, durable);
+  }
   place(record, record_path(key), durable);
 }
 

@@ -56,6 +56,7 @@ class Store {
   /// Refuses a folder that holds something else, or a store of a later format. Writes nothing.
   explicit Store(const fs::path& root);
 
+  static bool is_at(const fs::path& folder);
   [[nodiscard]] bool exists() const { return fs::exists(root_ / "format"); }
   /// Makes the folder a store, if it is not one yet.
   void create() const;

@@ -10,7 +10,7 @@
 // one of
 //
 //   {"facts"}   {"text"}   {"output", perhaps "cached"}   {"busy"}
-//   {"error", perhaps "bad_input" or "damaged"}
+//   {"error", perhaps "bad_input", "of_item" or "damaged"}
 //
 // with the bytes that it keeps "resident". It has put the result in the store by then, so a
 // finished task outlives the driver.

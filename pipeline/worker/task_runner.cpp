@@ -21,6 +21,9 @@ using Clock = std::chrono::steady_clock;
 
 /// A quicker task is cheaper to compute again after a power cut than to flush.
 constexpr double kSecondsWorthFlushing = 0.1;
+/// So is one that made its objects more quickly than this, as that is about what flushing one
+/// takes.
+constexpr double kSecondsForObject = 0.01;
 constexpr uintmax_t kLeastFreeBytes = 1 << 20;
 
 const Stage& find_stage(const Json& task) {
@@ -121,6 +124,7 @@ Usage share_of(Usage usage, int64_t i, int64_t n) {
 Json to_error(const std::exception& error) {
   Json reply{{"error", error.what()}};
   if (dynamic_cast<const InputError*>(&error) != nullptr) reply["bad_input"] = true;
+  if (dynamic_cast<const ItemError*>(&error) != nullptr) reply["of_item"] = true;
   return reply;
 }
 
@@ -226,7 +230,9 @@ class Batch {
     if (!task.contains("compare")) {
       Json provenance = provenance_of(task, runtime_);
       if (together > 1) provenance["together"] = together;
-      store_.add(key, moves, output, provenance, usage.seconds >= kSecondsWorthFlushing);
+      store_.add(key, moves, output, provenance,
+                 usage.seconds >= std::max(kSecondsWorthFlushing,
+                                           kSecondsForObject * static_cast<double>(moves.size())));
     }
     fs::remove(store_.checkpoint(key));
     replies_[key] = {{"output", output}};

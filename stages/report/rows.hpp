@@ -19,7 +19,9 @@ struct ReportRow {
   int64_t passes = 0;  ///< Those of the task that it came from.
 };
 
-inline Input rows_input() { return {.name = "rows", .accepts = "measurements", .many = true}; }
+inline Input rows_input() {
+  return {.name = "rows", .accepts = "measurements", .many = true, .sees_left_out = true};
+}
 
 /// The measurements of the node's `rows` input, by point, then quantity, then timestep. A stage
 /// that chooses its own timestep also reports the `lid_count` curve that it chose from.

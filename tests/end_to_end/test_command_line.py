@@ -170,4 +170,7 @@ nodes:
     first = said()
     assert "'b' wrote nothing into $DG_OUT" in first
     assert "Not from this run" not in first
-    assert "Not from this run, and left in place: out/a/2 and 1 more" in said("--set", "n=1")
+    (tmp_path / "out/a/mine").touch()
+    second = said("--set", "n=1")
+    assert "Removed, as from an earlier run: out/a/2 and 1 more" in second
+    assert "Not from this run, and left in place: out/a/mine" in second

@@ -108,10 +108,10 @@ TEST_F(Commands, GcKeepsTheLastGoodRunAndTrustsNoDamagedRecord) {
   run(yaml);
   run(yaml, {"status=1"});
   const Store store(options.store);
-  collect_garbage(store, {});
+  collect_garbage(store, manifest, {});
   EXPECT_EQ(run(yaml).count(State::cached), 1);
   fs::resize_file(all_runs(store).front().path, 50);
-  EXPECT_THROW(collect_garbage(store, {}), std::runtime_error);
+  EXPECT_THROW(collect_garbage(store, manifest, {}), std::runtime_error);
 }
 
 TEST_F(Commands, PairWithAndGatherOtherStages) {
@@ -190,22 +190,35 @@ TEST_F(Commands, GcKeepsTheLatestRunOfEachExperimentAndWhatIsNotItsOwn) {
   fs::create_directory_symlink(path("elsewhere"), path("store/logs/aa"));
 
   const Store store(options.store);
-  EXPECT_THAT(collect_garbage(store, {.older_than = 3600, .max_size = {}}).files, IsEmpty());
+  EXPECT_THAT(collect_garbage(store, manifest, {.older_than = 3600, .max_size = {}}).files,
+              IsEmpty());
   const GcSummary planned =
-      collect_garbage(store, {.older_than = {}, .max_size = {}, .dry_run = true});
+      collect_garbage(store, manifest, {.older_than = 0, .max_size = {}, .dry_run = true});
   EXPECT_EQ(planned.results, 6);
   // The least recently used go first.
   const int64_t size = planned.kept_bytes + planned.freed_bytes;
-  EXPECT_EQ(collect_garbage(store, {.older_than = {}, .max_size = size - 1}).results, 1);
+  EXPECT_EQ(collect_garbage(store, manifest, {.older_than = {}, .max_size = size - 1}).results, 1);
   EXPECT_THAT(reasons(kFan, "all", {"word=b"}),
               testing::Not(testing::Contains(HasSubstr("may change"))));
-  EXPECT_EQ(collect_garbage(store, {.older_than = {}, .max_size = 0}).results, 5);
+  EXPECT_EQ(collect_garbage(store, manifest, {.older_than = {}, .max_size = 0}).results, 5);
 
   for (const char* word : {"c", "d"})
     EXPECT_EQ(run(kFan, {fmt::format("word={}", word)}).count(State::ran), 0);
   EXPECT_EQ(run(kFan, {"word=b"}).count(State::ran), 3);
   for (const std::string& file : foreign) EXPECT_EQ(read_file(path("store/" + file)), "mine");
   EXPECT_TRUE(fs::exists(path("elsewhere/" + name)));
+}
+
+TEST_F(Commands, PlainGcDeletesOnlyTheResultsOfOtherCode) {
+  write("data", "xyz");
+  run(kFan, {"word=a"});
+  const Store store(options.store);
+  std::ranges::find(manifest.stages, "command", &Declaration::name)->code = "edited";
+  const size_t nodes = run(kFan, {"word=b"}).graph.size();
+  run(kFan, {"word=c"});
+  EXPECT_EQ(collect_garbage(store, manifest, {}).results, nodes);
+  EXPECT_EQ(all_runs(store).size(), 2);
+  EXPECT_EQ(run(kFan, {"word=b"}).count(State::ran), 0);
 }
 
 TEST_F(Commands, AfterAnyEditsToARandomGraphTheResultIsThatOfAColdRun) {

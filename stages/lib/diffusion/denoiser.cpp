@@ -16,7 +16,7 @@ Tensor Denoiser::to_noise(const Tensor& output, const Tensor& input, int64_t t) 
   if (options_.prediction == Prediction::sample) noise = (input - a * output) / sigma;
   if (options_.guidance != 0) noise = noise * (1 + options_.guidance);
   if (!std::isfinite(noise.abs().max().item<double>())) {
-    throw std::runtime_error(fmt::format("the network returned NaN or infinity at t = {}", t));
+    throw std::range_error(fmt::format("the network returned NaN or infinity at t = {}", t));
   }
   return noise;
 }

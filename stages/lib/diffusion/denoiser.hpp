@@ -16,7 +16,7 @@ class Linearization;
 /// The predicted noise ε(x, t), whatever the network's architecture, output and device.
 ///
 /// Points are the rows of a [B, D] tensor on the CPU, for any B. Passes are counted, and an output
-/// that is not finite is an error.
+/// that is not finite throws std::range_error.
 class Denoiser {
  public:
   struct Options {
