@@ -23,8 +23,9 @@ nodes:
   persistence:
     stage: persistence
     in: {model: model, points: x0}
-    with: {t: $t_low, band: hausdorff, resamples: $resamples}
+    with: {t: $t_low, resamples: $resamples}
 
+  worst_step:
   chamfer: {stage: chamfer, in: {model: model, points: x0}}
 
   report:
@@ -47,7 +48,7 @@ nodes:
   dense_persistence:
     stage: persistence
     in: {model: model, points: dense_clouds}
-    with: {t: $t_low, band: hausdorff, resamples: $resamples, top: 1}
+    with: {t: $t_low, resamples: $resamples, top: 1}
   converged_loops:
     stage: report
     in: {rows: dense_persistence}

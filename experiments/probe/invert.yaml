@@ -4,7 +4,7 @@ params:
   seed: 0
   guidance: 0
   steps: 50
-  tolerance: 5e-5
+  tolerance: 0  # a typical latent
   step_passes: 400
   solver: auto
   rho: false
@@ -13,5 +13,6 @@ nodes:
     stage: invert
     in: {model: model, points: x0}
     with: {steps: $steps, tolerance: $tolerance, step_passes: $step_passes, solver: $solver, rho: $rho}
-  latents: {stage: latents, in: {inversions: invert}, publish: top}
-  report: {stage: report, in: {points: x0, rows: [invert]}, publish: top}
+  check: {stage: latent_check, in: {model: model, points: x0, inversions: invert}}
+  latents: {stage: latents, in: {inversions: invert, checks: check}, publish: top}
+  report: {stage: report, in: {points: x0, rows: [invert, check]}, publish: top}

@@ -80,6 +80,7 @@ nodes:
     with: {max_iterations: $picard_cap}
     grid: {t: $t_low}
   alpha: {stage: alpha, in: {rho: rho, picard: picard}, grid: {t: $t_low}}
+  worst_step: {stage: worst_step, in: {model: model, points: x0}, with: {steps: $sampling_steps}}
   kappa: {stage: kappa, in: {spectrum: spectrum}, grid: {t: $kappa_grid}}
   kappa_max: {stage: kappa_max, in: {kappa: kappa}}
   cheeger: {stage: cheeger, in: {kappa_max: kappa_max}}
@@ -100,12 +101,12 @@ nodes:
   persistence:
     stage: persistence
     in: {model: model, points: batch}
-    with: {t: $t_low, band: hausdorff, resamples: $resamples}
+    with: {t: $t_low, resamples: $resamples}
 
   report:
     stage: report
     in:
       points: x0
       rows: [lid, lid_count, lid_trace, flipd, yeats, local_pca, stanczuk, plateau, spectrum, rho,
-             picard, alpha, kappa, kappa_max, cheeger, basins, lojasiewicz, persistence]
+             picard, alpha, worst_step, kappa, kappa_max, cheeger, basins, lojasiewicz, persistence]
     publish: top

@@ -47,7 +47,10 @@ Conditioner build(const ModelFile& file, at::Device device) {
 }
 
 Model load(const ModelFile& file, at::Device device) {
-  Model model{.shape = file.shape, .scheduler = file.scheduler, .network = {}};
+  Model model{.shape = file.shape,
+              .scheduler = file.scheduler,
+              .network = {},
+              .takes_images = file.shape.size() == 3 && !file.latent};
   if (file.architecture != "unet") {
     model.network = build(file, device);
     return model;

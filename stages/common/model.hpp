@@ -24,6 +24,8 @@ struct Model {
   SchedulerConfig scheduler;
   /// Only a conditioned model looks at the point.
   std::function<std::shared_ptr<const Network>(const Point&)> network;
+  /// Its points are pixels, and not vectors, clouds or an autoencoder's codes.
+  bool takes_images = false;
   /// The other branch of classifier-free guidance, if it is not zero.
   std::shared_ptr<const Network> unconditional{};
 

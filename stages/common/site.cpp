@@ -25,6 +25,13 @@ Site::Site(const Context& context, int64_t level)
       random(stage_random(context).split(t).split(x0)),
       context_(context) {}
 
+Sites::Sites(std::span<const Context> contexts) {
+  std::vector<Tensor> rows;
+  sites.reserve(contexts.size());
+  for (const Context& context : contexts) rows.push_back(sites.emplace_back(context, 0).x0);
+  x0 = at::cat(rows);
+}
+
 Tensor Site::image(int64_t level) const {
   const Schedule& schedule = denoiser.schedule();
   Tensor x = schedule.a(level) * x0;

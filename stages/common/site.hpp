@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "stages/common/measurements.hpp"
@@ -42,6 +43,14 @@ class Site {
 
  private:
   const Context& context_;
+};
+
+/// Those of the tasks of one batch, for a stage that has no timestep.
+struct Sites {
+  explicit Sites(std::span<const Context> contexts);
+
+  std::vector<Site> sites;
+  Tensor x0;  ///< [tasks, D]
 };
 
 inline std::vector<Input> site_inputs() { return {model_input(), each("points", "points")}; }

@@ -16,7 +16,8 @@ struct SizedModel {
     pipeline::Json facts = model_facts(file.scheduler.schedule.steps(), file.shape);
     facts.update({{"needs", needs},
                   {"latent", file.latent},
-                  {"steps_offset", file.scheduler.sampler.offset}});
+                  {"steps_offset", file.scheduler.sampler.offset},
+                  {"spacing", file.scheduler.sampler.spacing}});
     if (file.labels.size() == 1) {
       facts["fixes"]["guidance"] =
           "guidance needs the class that this model was trained to take as no class, which is "

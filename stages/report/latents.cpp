@@ -13,6 +13,10 @@ namespace {
 
 using Items = std::vector<pipeline::InputItem>;
 
+constexpr std::array kColumns{"round_trip_rms",        "unconverged_steps", "latent_max",
+                              "latent_norm",           "latent_typical",    "folds",
+                              "clipped_round_trip_rms"};
+
 /// One point at a time, so that memory does not grow with their number.
 void stack(Context& context, const Items& items, const std::string& name) {
   const std::vector<int64_t> shape = items.front().open().shape("raw/" + name);
@@ -47,13 +51,23 @@ void run(Context& context) {
   const Items items = context.inputs("inversions");
   stack(context, items, "latent");
   stack(context, items, "reconstruction");
-  TextTable points{{"row", "point", "round_trip_rms", "unconverged_steps"}};
+  // The checks may lack a point, and its quantities depend on the scheduler.
+  std::map<std::string, Measurements> checks;
+  for (const auto& item : context.inputs("checks")) checks[item.label] = Measurements::read(item);
+
+  TextTable points{{"row", "point"}};
+  points.front().insert(points.front().end(), kColumns.begin(), kColumns.end());
   TextTable steps{{"point", "t", "converged", "solver", "passes", "residual", "rate"}};
   for (const auto& item : items) {
     const Measurements chain = Measurements::read(item);
-    points.push_back({std::to_string(points.size() - 1), item.label,
-                      exact_text(chain["round_trip_rms"].value),
-                      exact_text(chain["unconverged_steps"].value)});
+    std::vector<Measurements::Row>& rows = checks[item.label].rows;
+    std::ranges::copy_if(chain.rows, std::back_inserter(rows),
+                         [](const auto& row) { return !row.t; });
+    points.push_back({std::to_string(points.size() - 1), item.label});
+    for (const std::string_view column : kColumns) {
+      const auto row = std::ranges::find(rows, column, &Measurements::Row::quantity);
+      points.back().push_back(row == rows.end() ? "" : exact_text(row->estimate.value));
+    }
     add_steps(steps, item, chain);
     const Tensor image = read_tensor(item.open(), "raw/reconstruction");
     if (image.dim() == 3 && (image.size(0) == 1 || image.size(0) == 3)) {
@@ -70,7 +84,8 @@ const Stage stage(
     {
         .name = "latents",
         .summary = "Gathers inversions into arrays, in the order of their points.",
-        .inputs = {{.name = "inversions", .accepts = "invert"}},
+        .inputs = {{.name = "inversions", .accepts = "invert"},
+                   {.name = "checks", .accepts = "latent_check", .optional = true}},
         .output = "files",
         .writes = "`latent.npy`, `reconstruction.npy`, `points.csv`, `steps.csv`, and images in "
                   "`reconstructions/`.",

@@ -235,6 +235,7 @@ void write_probe_page(Context& context, const Selection& all, const TextTable& i
                    "What the model has learned near each point. ± is a standard error. ≥ and ≤ "
                    "mark bounds, and ? a value that its method could not resolve. report.csv has "
                    "every number, and report.h5 the raw data.");
+  for (const std::string& line : overall_findings(all.rows)) body += html_element("p", line);
   if (input_notes.size() > 1) {
     const size_t shown = std::min(input_notes.size(), 1 + kMostDescribed);
     body += html_element("h2", "Inputs") +

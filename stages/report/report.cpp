@@ -61,6 +61,7 @@ void run(Context& context) {
   check_distinct(rows);
   if (std::set<std::string> wanted = context.param("quantities"); !wanted.empty()) {
     if (wanted.contains("lid")) wanted.insert("lid_count");  // its curve
+    if (wanted.contains("sampler_converges")) wanted.insert({"sampler_iters", "sampler_rho"});
     std::erase_if(rows, [&](const ReportRow& row) { return !wanted.contains(row.quantity); });
   }
   std::vector<ReportRow> listed = rows;

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "stages/lib/numerics/statistics.hpp"
+#include "stages/report/selection.hpp"
 #include "stages/report/text_table.hpp"
 
 namespace dgprobe {
@@ -50,7 +51,11 @@ std::string dimension(PointRows rows) {
   const ReportRow* row = find(rows, "lid");
   if (row == nullptr) return "";
   const Estimate& lid = row->estimate;
-  if (lid.status != Status::ok) return fmt::format("Dimension: unresolved, because {}.", lid.note);
+  if (lid.status >= Status::unresolved)
+    return fmt::format("Dimension: unresolved, because {}.", lid.note);
+  if (lid.status != Status::ok)
+    return fmt::format("Dimension: at {} {:.0f}. {}",
+                       lid.status == Status::lower_bound ? "least" : "most", lid.value, lid.note);
   const double margin = kInterval * lid.standard_error;
   const std::string interval = margin > 0 ? fmt::format("95% interval {:.1f} to {:.1f}",
                                                         lid.value - margin, lid.value + margin)
@@ -58,19 +63,61 @@ std::string dimension(PointRows rows) {
   return fmt::format("Dimension: {:.0f} ({}). {}", lid.value, interval, lid.note);
 }
 
-std::string inversion(PointRows rows) {
+std::string rho_text(const Estimate& rho) {
+  return (rho.status == Status::ok ? "ρ = " : "ρ ") + marked_text(rho);
+}
+
+std::string sampler(PointRows rows) {
+  const ReportRow* verdict = find(rows, "sampler_converges");
+  if (verdict == nullptr) return "";
+  const bool converges = verdict->estimate.value == 1;
+  std::string details;
+  if (const ReportRow* steps = find(rows, "sampler_iters"))
+    details += fmt::format(", {} {} iterations", converges ? "takes" : "had not converged after",
+                           steps->estimate.value);
+  if (const ReportRow* rho = find(rows, "sampler_rho"))
+    details += fmt::format(" ({})", rho_text(rho->estimate));
+  return fmt::format("Inversion over {}: Picard iteration {}. The worst step, at t = {}{}.{}",
+                     verdict->estimate.note, converges ? "converges" : "does not converge",
+                     verdict->t.value_or(0), details,
+                     converges ? "" : " `dgprobe invert` has stronger solvers.");
+}
+
+/// It is no verdict on a sampler, so it gives way to one.
+std::string single_step(PointRows rows) {
   const ReportRow* rho = find(rows, "rho");
   const ReportRow* steps = find(rows, "picard_iters");
-  if (rho == nullptr || steps == nullptr) return "";
+  if (rho == nullptr || steps == nullptr || find(rows, "sampler_converges") != nullptr) return "";
   std::string verdict = "may not contract";
   if (rho->estimate.value < kContracts)
     verdict = rho->estimate.status == Status::ok ? "contracts" : "seems to contract";
-  const std::string outcome =
-      steps->estimate.status == Status::ok ? "converged in" : "had not converged after";
-  return fmt::format("Inversion at t = {}: the step {} (ρ {}), and Picard iteration {} {} steps.",
-                     rho->t.value_or(0), verdict,
-                     (rho->estimate.status == Status::ok ? "= " : "") + marked_text(rho->estimate),
-                     outcome, steps->estimate.value);
+  return fmt::format(
+      "With a stride of 1 at t = {}, as in the paper, the step {} ({}), and Picard iteration {} {} "
+      "steps. "
+      "A sampler's longer steps are harder.",
+      rho->t.value_or(0), verdict, rho_text(rho->estimate),
+      steps->estimate.status == Status::ok ? "converged in" : "had not converged after",
+      steps->estimate.value);
+}
+
+bool has_value(PointRows rows, std::string_view quantity, double value) {
+  const ReportRow* row = find(rows, quantity);
+  return row != nullptr && row->estimate.value == value;
+}
+
+std::string latent(PointRows rows) {
+  const ReportRow* largest = find(rows, "latent_max");
+  const ReportRow* norm = find(rows, "latent_norm");
+  const ReportRow* rms = find(rows, "latent_rms");
+  if (largest == nullptr || norm == nullptr || rms == nullptr) return "";
+  return fmt::format(
+      "Latent: its largest value is {:.1f} and its norm {:.1f} (RMS {:.2f}, where noise has "
+      "1).{}{}",
+      largest->estimate.value, norm->estimate.value, rms->estimate.value,
+      has_value(rows, "latent_typical", 0)
+          ? " It is not typical noise, so it is unfit for editing or interpolation."
+          : "",
+      has_value(rows, "folds", 1) ? " The sampler folds here, so this is one latent of many." : "");
 }
 
 std::string round_trip(PointRows rows) {
@@ -86,6 +133,8 @@ std::string round_trip(PointRows rows) {
   }
   std::string text = fmt::format("Round trip: RMS error {:.1e}, in {} passes.",
                                  error->estimate.value, passes->estimate.value);
+  if (const ReportRow* clipped = find(rows, "clipped_round_trip_rms"))
+    text += fmt::format(" With the scheduler's clipping it is {:.1e}.", clipped->estimate.value);
   if (!unconverged.empty())
     return text + fmt::format(" {} of the {} steps did not converge, at t = {}{}.",
                               unconverged.size(), steps.size(),
@@ -99,18 +148,37 @@ std::string round_trip(PointRows rows) {
 }
 
 /// Over all the points, as only the first few are described.
-std::string all_round_trips(const std::vector<ReportRow>& rows) {
-  std::vector<double> errors;
-  int unconverged = 0;
-  for (const ReportRow& row : rows) {
-    if (row.quantity == "round_trip_rms") errors.push_back(row.estimate.value);
-    if (row.quantity == "unconverged_steps" && row.estimate.value > 0) ++unconverged;
-  }
+std::string all_round_trips(const Selection& all) {
+  const std::vector<double> errors = all.of("round_trip_rms").values();
   if (errors.size() <= kMostPoints) return "";
+  const auto count = [&](const char* quantity, double value) {
+    return std::ranges::count(all.of(quantity).values(), value);
+  };
   return fmt::format(
       "Of all {}, the median RMS error is {:.1e} and the largest {:.1e}. {} had a step that did "
-      "not converge.\n",
-      errors.size(), median(errors), std::ranges::max(errors), unconverged);
+      "not converge, and {} a latent that is not typical noise. The sampler folds at {}. "
+      "points.csv names them.",
+      errors.size(), median(errors), std::ranges::max(errors),
+      std::ssize(errors) - count("unconverged_steps", 0), count("latent_typical", 0),
+      count("folds", 1));
+}
+
+std::string all_verdicts(const Selection& all) {
+  const std::vector<double> verdicts = all.of("sampler_converges").values();
+  if (verdicts.size() <= kMostPoints) return "";
+  return fmt::format("Picard iteration inverts the sampler at {} of all {}.",
+                     std::ranges::count(verdicts, 1), verdicts.size());
+}
+
+std::string clipping(const Selection& all) {
+  const std::vector<double> errors = all.of("clipped_round_trip_rms").values();
+  if (errors.empty()) return "";
+  return fmt::format(
+      "The model's scheduler clips, which cannot be undone, and gives a median error of {:.1e}. "
+      "Decode with "
+      "clipping off: DDIMScheduler.from_config(scheduler.config, clip_sample=False, "
+      "thresholding=False)",
+      median(errors));
 }
 
 std::string topology(PointRows rows) {
@@ -129,7 +197,8 @@ std::string doubts(PointRows rows) {
   std::map<std::pair<bool, std::string>, std::map<std::string, int>> reasons;
   for (const ReportRow& row : rows) {
     ++totals[row.quantity];
-    if (row.estimate.status == Status::ok || row.quantity == "lid" || row.quantity == "step_rate")
+    if (row.estimate.status == Status::ok || row.quantity == "lid" || row.quantity == "step_rate" ||
+        row.quantity == "folds")
       continue;
     ++reasons[{row.estimate.status != Status::unresolved, row.estimate.note}][row.quantity];
   }
@@ -162,8 +231,15 @@ std::vector<PointRows> by_point(std::vector<ReportRow>& rows) {
 }
 
 std::vector<std::string> findings_in_words(PointRows rows) {
-  std::vector<std::string> lines{dimension(rows), inversion(rows), round_trip(rows),
-                                 topology(rows)};
+  std::vector<std::string> lines{dimension(rows),  sampler(rows), single_step(rows),
+                                 round_trip(rows), latent(rows),  topology(rows)};
+  std::erase(lines, "");
+  return lines;
+}
+
+std::vector<std::string> overall_findings(const std::vector<ReportRow>& rows) {
+  const Selection all{rows};
+  std::vector<std::string> lines{all_verdicts(all), all_round_trips(all), clipping(all)};
   std::erase(lines, "");
   return lines;
 }
@@ -201,7 +277,9 @@ std::string describe(std::vector<ReportRow> rows) {
     text += to_columns({{title_of(point.front())}});
     for (const std::string& line : lines) text += to_paragraph(line);
   }
-  return text + others + all_round_trips(rows) + doubts(rows);
+  text += others;
+  for (const std::string& line : overall_findings(rows)) text += line + '\n';
+  return text + doubts(rows);
 }
 
 }  // namespace dgprobe

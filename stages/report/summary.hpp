@@ -16,6 +16,9 @@ std::string title_of(const ReportRow& row);
 /// A sentence each on dimension, inversion and topology, where they were measured.
 std::vector<std::string> findings_in_words(PointRows rows);
 
+/// What holds over all the points.
+std::vector<std::string> overall_findings(const std::vector<ReportRow>& rows);
+
 /// The first few points' measurements, side by side, for a terminal.
 std::string tabulate(const std::vector<ReportRow>& rows);
 

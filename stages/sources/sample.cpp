@@ -20,21 +20,43 @@ void run(Context& context) {
   const auto model = Model::of(context);
   const Denoiser denoiser = model->denoiser(context, {});
   Random random = stage_random(context);
-  const Tensor start =
-      random.normal(context.integer("count"), c10::multiply_integers(model->shape));
-  const DdimOptions options{
-      .steps = std::min(context.integer("steps"),
-                        denoiser.schedule().steps() - model->scheduler.sampler.offset),
-      .sampler = model->scheduler.sampler};
-  const Tensor samples = ddim_sample(denoiser, start, options, random, [&](double fraction) {
-                           context.progress(fraction);
-                         }).unflatten(1, model->shape);
+  const int64_t count = context.integer("count");
+  const Tensor start = random.normal(count, c10::multiply_integers(model->shape));
+  DdimOptions options{.sampler = model->scheduler.sampler};
+  options.steps = std::min(context.integer("steps"),
+                           most_ddim_steps(denoiser.schedule().steps(), options.sampler));
+  // Schedulers clip by default, which is right only for pixels.
+  if (!model->takes_images) options.sampler.clip = options.sampler.quantile = 0;
+  const auto generate = [&](const Tensor& rows) {
+    return ddim_sample(denoiser, rows, options, random,
+                       [&](double done) { context.progress(done); })
+        .unflatten(1, model->shape);
+  };
+
+  std::vector<Tensor> samples(static_cast<size_t>(count));
+  try {
+    samples = generate(start).unbind();
+  } catch (const std::range_error&) {
+    // One sample at which the network is not finite must not cost the others.
+    for (int64_t i = 0; i < count; ++i) {
+      try {
+        samples[i] = generate(start.narrow(0, i, 1))[0];
+      } catch (const std::range_error& error) {
+        context.leave_out(
+            fmt::format("{}[{}]", context.boolean("together") ? "samples" : "sample", i),
+            fmt::format("could not be generated: {}", error.what()));
+      }
+    }
+    if (std::ranges::none_of(samples, &Tensor::defined)) throw;
+  }
 
   if (context.boolean("together")) {
-    write_tensor(context.output("samples"), "x", samples);
+    std::erase_if(samples, std::not_fn(&Tensor::defined));
+    write_tensor(context.output("samples"), "x", at::stack(samples));
     return;
   }
-  for (int64_t i = 0; i < samples.size(0); ++i) {
+  for (int64_t i = 0; i < count; ++i) {
+    if (!samples[i].defined()) continue;
     ArtifactWriter& artifact = context.output(fmt::format("sample[{}]", i));
     write_tensor(artifact, "x", samples[i]);
     write_tensor(artifact, "raw/start", start[i].view(model->shape));
@@ -44,8 +66,9 @@ void run(Context& context) {
 const Stage stage(
     {
         .name = "sample",
-        .summary = "Generates points by DDIM over diffusers' `leading` timesteps, clipping if the "
-                   "scheduler says so.",
+        .summary =
+            "Generates points by DDIM over the scheduler's timesteps. Images are clipped if the "
+            "scheduler says so, and other data never is.",
         .inputs = {model_input()},
         .params = seeded({
             count("count", 1, "Points to generate.", 1, 10'000),

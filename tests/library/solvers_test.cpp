@@ -94,12 +94,12 @@ TEST(InverseStep, NewtonFindsASolutionThatRepelsTheIterations) {
     const Denoiser denoiser(std::make_shared<AutogradNetwork>(noise, Network::Traits{}), schedule,
                             {});
     const Tensor target = random.normal(1, 20).to(at::kDouble);
-    const auto [x, summaries] = InverseStep(denoiser, 0, -1, {}).solve(target, target);
+    const InverseStep step(denoiser, {.t = 0, .to = -1});
+    const auto [x, summaries] = step.solve(target, target, std::array{InverseOptions()});
     EXPECT_TRUE(summaries[0].converged);
     EXPECT_EQ(summaries[0].solver, Solver::newton);
     EXPECT_LT(relative_error(x, schedule.a(0) * target / (1 - slopes)), 1e-3);
-    EXPECT_FALSE(InverseStep(denoiser, 0, -1, {.accelerate = false})
-                     .solve(target, target)
+    EXPECT_FALSE(step.solve(target, target, std::array{InverseOptions{.accelerate = false}})
                      .second[0]
                      .converged);
   }

@@ -46,5 +46,26 @@ def picard(
     return x, passes
 
 
+def picard_steps(unet: UNet2DModel, x: torch.Tensor, steps: int = 50) -> dict[int, bool]:
+    """Whether 400 iterations bring each step's RMS miss to 5·10⁻⁵, up to the first that fails."""
+    scheduler = DDIMScheduler()
+    scheduler.set_timesteps(steps)
+    converged, before = {}, torch.tensor(1.0)
+    for t in scheduler.timesteps.flip(0).tolist():
+        now = scheduler.alphas_cumprod[t]
+        scale = (now / before).sqrt()
+        weight = (1 - now).sqrt() - scale * (1 - before).sqrt()
+        carried = x = scale * x
+        for _ in range(400):
+            x, last = carried + weight * unet(x, t).sample, x
+            converged[t] = bool(rms(x - last) <= 5e-5 * scale)
+            if converged[t]:
+                break
+        if not converged[t]:
+            break
+        before = now
+    return converged
+
+
 def rms(difference: torch.Tensor) -> torch.Tensor:
     return difference.flatten(1).square().mean(1).sqrt()

@@ -133,7 +133,7 @@ def test_real_images_have_no_gap_and_noise_no_small_dimension(dgprobe):
     assert lid_of(run, "trouser.png").status == lid_of(run, "noise.npy").status == "unresolved"
     words = " ".join(run.stderr.split())
     assert "dimension depends on scale" in words
-    assert "the step contracts" in words
+    assert "Inversion over 50 DDIM steps" in words
     assert len([key for key in run.rows() if key[:2] == ("trouser.png", "lid_count")]) > 8
     assert run.array("points/trouser.png/lid/tangent_basis").shape == (16, 1, 28, 28)
 

@@ -20,6 +20,10 @@ POINTS = torch.tensor(np.stack([np.asarray(Image.open(f)) for f in FILES]) / 127
 ]
 
 
+EXACT = ["--tolerance", 5e-5]
+ROUNDING = 2.3e-3
+
+
 def invert(dgprobe, *arguments, inputs=IMAGES, model=MODEL, **options):
     return dgprobe("invert", "--model", model, "--input", inputs, *arguments, **options)
 
@@ -34,7 +38,7 @@ def latent_of(run):
 
 
 def test_the_round_trip_beats_diffusers_in_half_of_picards_passes(shared_dgprobe):
-    run, unet = invert(shared_dgprobe), checkpoints.load(MODEL)
+    run, unet = invert(shared_dgprobe, *EXACT), checkpoints.load(MODEL)
     latent = latent_of(run)
     assert (latent.dtype, latent.shape) == (torch.float32, POINTS.shape)
     decoded = inversion.decode(unet, latent)
@@ -54,7 +58,7 @@ def test_the_round_trip_beats_diffusers_in_half_of_picards_passes(shared_dgprobe
 
 
 def test_each_step_says_how_it_went(shared_dgprobe):
-    run = invert(shared_dgprobe)
+    run = invert(shared_dgprobe, *EXACT)
     steps = [row for row in table(run, "steps.csv") if row["point"] == FILES[0].name]
     assert [int(row["t"]) for row in steps] == list(range(0, 1000, 20))
     assert all(row["converged"] == "yes" and float(row["residual"]) <= 5e-5 for row in steps)
@@ -64,7 +68,7 @@ def test_each_step_says_how_it_went(shared_dgprobe):
 
 
 def test_a_step_that_did_not_converge_says_so(shared_dgprobe):
-    run = invert(shared_dgprobe, inputs=FILES[0], step_passes=8)
+    run = invert(shared_dgprobe, *EXACT, inputs=FILES[0], step_passes=8)
     first = table(run, "steps.csv")[0]
     assert (first["converged"], first["passes"]) == ("no", "8")
     assert run.rows()[FILES[0].name, "step_residual", 0].status == "unresolved"
@@ -144,7 +148,7 @@ def test_results_are_never_taken_for_inputs_and_never_replace_one(dgprobe):
 
 
 def test_many_small_steps_do_not_pile_up_their_misses(dgprobe):
-    run = invert(dgprobe, "--steps", 500, inputs=FILES[0])
+    run = invert(dgprobe, *EXACT, "--steps", 500, inputs=FILES[0])
     assert run.rows()[FILES[0].name, "round_trip_rms", None].value < 3e-4
 
 

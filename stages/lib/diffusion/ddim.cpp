@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <ranges>
 #include <stdexcept>
 
 namespace dgprobe {
@@ -17,45 +18,73 @@ Tensor clipped(const Tensor& sample, const Sampler& sampler) {
   return sample.clamp(-bound, bound) / bound;
 }
 
+/// The i-th from the cleanest. The arithmetic is NumPy's, so that ties round as in diffusers.
+int64_t timestep_of(int64_t i, int64_t timesteps, const DdimOptions& options) {
+  if (options.sampler.spacing == Spacing::leading)
+    return (i * (timesteps / options.steps)) + options.sampler.offset;
+  const auto end = static_cast<double>(timesteps);
+  const auto steps = static_cast<double>(options.steps);
+  if (options.sampler.spacing == Spacing::linspace)
+    return std::llrint(static_cast<double>(i) * ((end - 1) / std::max(steps - 1, 1.0)));
+  const double stride = end - (end - (end / steps));
+  return std::llrint(end - (static_cast<double>(options.steps - 1 - i) * stride)) - 1;
+}
+
+Tensor descend(const Denoiser& denoiser, const Tensor& x, DdimStep step, const DdimOptions& options,
+               Random& random) {
+  const Schedule& schedule = denoiser.schedule();
+  const Tensor noise = denoiser.noise(x, step.t).to(x.scalar_type());
+  const Tensor sample = clipped(denoiser.project(x, step.t, noise), options.sampler);
+  // The share of the next level's noise that is drawn afresh.
+  const double fresh = options.eta *
+                       std::sqrt(1 - std::pow(schedule.a(step.t) / schedule.a(step.to), 2)) /
+                       schedule.sigma(step.t);
+  Tensor next = schedule.a(step.to) * sample +
+                schedule.sigma(step.to) * std::sqrt(std::max(0.0, 1 - (fresh * fresh))) * noise;
+  if (fresh > 0) next += schedule.sigma(step.to) * fresh * random.normal(x.size(0), x.size(1));
+  return next;
+}
+
 }  // namespace
 
-std::vector<int64_t> ddim_timesteps(int64_t timesteps, const DdimOptions& options) {
+std::vector<DdimStep> ddim_steps(int64_t timesteps, const DdimOptions& options) {
   const Sampler& sampler = options.sampler;
-  const int64_t stride = timesteps / std::max<int64_t>(options.steps, 1);
-  if (options.steps < 1 || stride == 0 ||
-      ((options.steps - 1) * stride) + sampler.offset >= timesteps) {
+  if (options.steps < 1 || options.steps > timesteps ||
+      timestep_of(options.steps - 1, timesteps, options) >= timesteps) {
     throw std::invalid_argument(fmt::format(
         "{} DDIM steps do not fit a schedule of {} timesteps{}", options.steps, timesteps,
         sampler.offset > 0 ? fmt::format(" with steps_offset = {}", sampler.offset) : ""));
   }
   const int64_t end = sampler.ends_at_data ? -1 : 0;
-  std::vector<int64_t> chain{sampler.offset >= stride ? sampler.offset - stride : end};
-  for (int64_t step = 0; step < options.steps; ++step)
-    chain.push_back((step * stride) + sampler.offset);
-  return chain;
+  std::vector<DdimStep> steps;
+  for (int64_t i = 0; i < options.steps; ++i) {
+    const int64_t t = timestep_of(i, timesteps, options);
+    steps.push_back({.t = t, .to = std::max(t - (timesteps / options.steps), int64_t{-1})});
+    if (steps.back().to < 0) steps.back().to = end;
+  }
+  return steps;
+}
+
+int64_t most_ddim_steps(int64_t timesteps, const Sampler& sampler) {
+  return timesteps - (sampler.spacing == Spacing::leading ? sampler.offset : 0);
+}
+
+Tensor ddim_decode(const Denoiser& denoiser, Tensor x, std::span<const DdimStep> steps) {
+  Random unused(0);
+  for (const DdimStep& step : std::views::reverse(steps))
+    x = descend(denoiser, x, step, {}, unused);
+  return x;
 }
 
 Tensor ddim_sample(const Denoiser& denoiser, Tensor start, const DdimOptions& options,
                    Random random, const Progress& progress) {
-  const Schedule& schedule = denoiser.schedule();
-  const std::vector<int64_t> chain = ddim_timesteps(schedule.steps(), options);
-  Tensor x = std::move(start);
-  for (int64_t step = options.steps - 1; step >= 0; --step) {
-    const int64_t t = chain[step + 1];
-    const int64_t next = chain[step];
-    const Tensor noise = denoiser.noise(x, t).to(x.scalar_type());
-    const Tensor sample = clipped(denoiser.project(x, t, noise), options.sampler);
-
-    // The share of the next level's noise that is drawn afresh.
-    const double fresh = options.eta *
-                         std::sqrt(1 - std::pow(schedule.a(t) / schedule.a(next), 2)) /
-                         schedule.sigma(t);
-    x = schedule.a(next) * sample +
-        schedule.sigma(next) * std::sqrt(std::max(0.0, 1 - (fresh * fresh))) * noise;
-    if (fresh > 0) x += schedule.sigma(next) * fresh * random.normal(x.size(0), x.size(1));
-    progress(1 - (static_cast<double>(step) / static_cast<double>(options.steps)));
+  const std::vector<DdimStep> steps = ddim_steps(denoiser.schedule().steps(), options);
+  double done = 0;
+  for (const DdimStep& step : std::views::reverse(steps)) {
+    start = descend(denoiser, start, step, options, random);
+    progress(++done / static_cast<double>(options.steps));
   }
-  return x;
+  return start;
 }
 
 }  // namespace dgprobe

@@ -1,5 +1,7 @@
-// DDIM (Song, Meng and Ermon, 2021), over diffusers' `leading` timesteps.
+// DDIM (Song, Meng and Ermon, 2021), over the timesteps that diffusers' scheduler takes.
 #pragma once
+
+#include <span>
 
 #include "stages/lib/diffusion/denoiser.hpp"
 #include "stages/lib/diffusion/passes.hpp"
@@ -30,9 +32,21 @@ struct DdimOptions {
   Sampler sampler{};
 };
 
-/// The timestep at which sampling ends, and then those of the steps from the cleanest: multiples of
-/// ⌊T/steps⌋, with the offset. Throws if the schedule has no room for them.
-std::vector<int64_t> ddim_timesteps(int64_t timesteps, const DdimOptions& options);
+/// The network is told `t`, and the point is taken to the noise level of `to`. That is ⌊T/steps⌋
+/// lower whatever the spacing, as in diffusers, and so not always the next step's `t`.
+struct DdimStep {
+  int64_t t = 0;
+  int64_t to = -1;
+};
+
+/// From the cleanest. Throws if the schedule has no room for them.
+std::vector<DdimStep> ddim_steps(int64_t timesteps, const DdimOptions& options);
+
+/// One for each timestep that the sampler can use.
+int64_t most_ddim_steps(int64_t timesteps, const Sampler& sampler);
+
+/// Takes the rows of `x` down these steps, the last first, without clipping or fresh noise.
+Tensor ddim_decode(const Denoiser& denoiser, Tensor x, std::span<const DdimStep> steps);
 
 /// Denoises the rows of `start`.
 Tensor ddim_sample(const Denoiser& denoiser, Tensor start, const DdimOptions& options,

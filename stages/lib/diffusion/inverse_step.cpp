@@ -32,22 +32,28 @@ double relaxation(double weight, double sigma) {
 /// One point's way to its solution.
 class InverseStep::Search {
  public:
-  Search(const InverseStep& step, Tensor target, Tensor start)
-      : step_(step), target_(std::move(target)), next_(std::move(start)) {}
+  Search(const InverseStep& step, Tensor target, Tensor start, const InverseOptions& options)
+      : step_(step),
+        options_(options),
+        relaxation_(options.accelerate
+                        ? relaxation(step.weight_, step.denoiser_.schedule().sigma(step.t_))
+                        : 1),
+        target_(std::move(target)),
+        next_(std::move(start)) {}
 
   [[nodiscard]] const Tensor& target() const { return target_; }
   /// Where it wants the residual.
   [[nodiscard]] const Tensor& next() const { return next_; }
   [[nodiscard]] const StepSummary& summary() const { return summary_; }
   [[nodiscard]] bool is_over() const {
-    return summary_.converged || passes_left() <= 0 || diverged_;
+    return summary_.converged || passes_left() <= 0 || diverged_ || summary_.too_noisy;
   }
 
   /// Where g contracts quickly, applying it once more is free and gains a digit.
   [[nodiscard]] Tensor solution() const {
-    const bool contracts = std::isnan(summary_.rate) ? step_.relaxation_ > 1 : summary_.rate < 1;
+    const bool contracts = std::isnan(summary_.rate) ? relaxation_ > 1 : summary_.rate < 1;
     return summary_.converged && summary_.solver == Solver::picard && contracts
-               ? best_.x + step_.relaxation_ * best_.r
+               ? best_.x + relaxation_ * best_.r
                : best_.x;
   }
 
@@ -65,7 +71,7 @@ class InverseStep::Search {
     const double miss = record(here);
     if (is_over()) return;
     const bool lost = miss > kDivergence * summary_.residual;
-    if (!step_.options_.accelerate) {
+    if (!options_.accelerate) {
       diverged_ = lost;
     } else if (lost || ++since_best_ > kPatience) {
       newton();
@@ -77,8 +83,8 @@ class InverseStep::Search {
     } else if (slow) {
       summary_.solver = std::max(summary_.solver, Solver::anderson);
     }
-    next_ = last_.x + (summary_.solver == Solver::picard ? step_.relaxation_ * last_.r
-                                                         : secants_.step(last_.r));
+    next_ = last_.x +
+            (summary_.solver == Solver::picard ? relaxation_ * last_.r : secants_.step(last_.r));
   }
 
  private:
@@ -88,7 +94,7 @@ class InverseStep::Search {
   };
 
   [[nodiscard]] int64_t passes_left() const {
-    return (step_.options_.max_passes - summary_.passes) / step_.denoiser_.branches();
+    return (options_.max_passes - summary_.passes) / step_.denoiser_.branches();
   }
 
   /// Counts the pass that gave the sample, and returns its miss.
@@ -99,7 +105,12 @@ class InverseStep::Search {
     best_ = sample;
     since_best_ = 0;
     summary_.residual = miss;
-    summary_.converged = miss <= step_.options_.tolerance;
+    summary_.converged = miss <= options_.tolerance;
+    // g(x) = (a_t/a_s)·x_s + B·ε.
+    summary_.too_noisy = std::isfinite(options_.most_noise) && step_.weight_ != 0 &&
+                         step_.scale_ > 0 &&
+                         (sample.x + sample.r - step_.scale_ * target_).abs().max().item<double>() >
+                             options_.most_noise * std::abs(step_.weight_);
     return miss;
   }
 
@@ -109,7 +120,7 @@ class InverseStep::Search {
     summary_.solver = Solver::newton;
     const Denoiser& denoiser = step_.denoiser_;
     Sample here = best_;
-    for (bool better = true; better && !summary_.converged && passes_left() > 2;) {
+    for (bool better = true; better && !is_over() && passes_left() > 2;) {
       const Linearization jacobian = denoiser.linearize(here.x, step_.t_);
       summary_.passes += denoiser.branches();
       const auto slope = [&](const Tensor& v) {
@@ -130,6 +141,8 @@ class InverseStep::Search {
   }
 
   const InverseStep& step_;
+  InverseOptions options_;
+  double relaxation_;
   Tensor target_;
   Tensor next_;
   Sample last_;
@@ -140,17 +153,14 @@ class InverseStep::Search {
   bool diverged_ = false;
 };
 
-InverseStep::InverseStep(const Denoiser& denoiser, int64_t t, int64_t earlier,
-                         InverseOptions options)
+InverseStep::InverseStep(const Denoiser& denoiser, DdimStep step)
     : denoiser_(denoiser),
-      t_(t),
-      earlier_(earlier),
-      options_(options),
-      scale_(denoiser.schedule().a(t) / denoiser.schedule().a(earlier)),
-      weight_(denoiser.schedule().sigma(t) - (scale_ * denoiser.schedule().sigma(earlier))),
+      t_(step.t),
+      earlier_(step.to),
+      scale_(denoiser.schedule().a(t_) / denoiser.schedule().a(earlier_)),
+      weight_(denoiser.schedule().sigma(t_) - (scale_ * denoiser.schedule().sigma(earlier_))),
       // With no signal left, Eq. 2 holds for any x, and the step is about x_s = σ_s·x.
-      gain_(scale_ > 0 ? scale_ : 1),
-      relaxation_(options.accelerate ? relaxation(weight_, denoiser.schedule().sigma(t)) : 1) {}
+      gain_(scale_ > 0 ? scale_ : 1) {}
 
 Tensor InverseStep::residuals(const Tensor& x, const Tensor& noise, const Tensor& targets) const {
   const Schedule& schedule = denoiser_.schedule();
@@ -159,12 +169,12 @@ Tensor InverseStep::residuals(const Tensor& x, const Tensor& noise, const Tensor
                   schedule.sigma(earlier_) * precise);
 }
 
-std::pair<Tensor, std::vector<StepSummary>> InverseStep::solve(const Tensor& targets,
-                                                               const Tensor& starts) const {
+std::pair<Tensor, std::vector<StepSummary>> InverseStep::solve(
+    const Tensor& targets, const Tensor& starts, std::span<const InverseOptions> options) const {
   std::vector<Search> searches;
   searches.reserve(static_cast<size_t>(targets.size(0)));
   for (int64_t i = 0; i < targets.size(0); ++i)
-    searches.emplace_back(*this, targets.narrow(0, i, 1), starts.narrow(0, i, 1));
+    searches.emplace_back(*this, targets.narrow(0, i, 1), starts.narrow(0, i, 1), options[i]);
 
   while (true) {
     std::vector<Search*> active;

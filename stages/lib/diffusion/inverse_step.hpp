@@ -1,8 +1,10 @@
 #pragma once
 
+#include <limits>
+#include <span>
 #include <vector>
 
-#include "stages/lib/diffusion/denoiser.hpp"
+#include "stages/lib/diffusion/ddim.hpp"
 #include "stages/lib/numerics/estimate.hpp"
 
 namespace dgprobe {
@@ -14,14 +16,18 @@ struct InverseOptions {
   int64_t max_passes = 400;
   /// Otherwise it is plain Picard iteration from the point before, for comparison.
   bool accelerate = true;
+  /// The search gives up if its best point takes a value of ε beyond this.
+  double most_noise = std::numeric_limits<double>::infinity();
 };
 
-/// Each takes over where the one before is slow or has stalled.
-enum class Solver : std::uint8_t { picard, anderson, newton };
+/// Each of the first three takes over where the one before is slow or has stalled. The last is that
+/// of noised_start.hpp.
+enum class Solver : std::uint8_t { picard, anderson, newton, noised };
 
 struct StepSummary {
   Solver solver = Solver::picard;  ///< The last of them that was needed.
   bool converged = false;
+  bool too_noisy = false;  ///< It gave up at `most_noise`.
   int64_t passes = 0;
   /// The RMS miss, at the best point that was evaluated.
   double residual = kNone;
@@ -33,16 +39,16 @@ struct StepSummary {
 /// timestep. That x is a fixed point of g(x) = (a_t/a_s)·x_s + B·ε(x, t) (Eq. 2).
 class InverseStep {
  public:
-  InverseStep(const Denoiser& denoiser, int64_t t, int64_t earlier, InverseOptions options);
+  InverseStep(const Denoiser& denoiser, DdimStep step);
 
   /// a_t/a_s, and B.
   [[nodiscard]] double scale() const { return scale_; }
   [[nodiscard]] double weight() const { return weight_; }
 
-  /// Solves for each row of `targets`, from that of `starts`. The points share their passes'
-  /// batches.
-  [[nodiscard]] std::pair<Tensor, std::vector<StepSummary>> solve(const Tensor& targets,
-                                                                  const Tensor& starts) const;
+  /// Solves for each row of `targets`, from that of `starts` and with that of `options`. The points
+  /// share their passes' batches.
+  [[nodiscard]] std::pair<Tensor, std::vector<StepSummary>> solve(
+      const Tensor& targets, const Tensor& starts, std::span<const InverseOptions> options) const;
 
  private:
   class Search;
@@ -53,12 +59,10 @@ class InverseStep {
   const Denoiser& denoiser_;
   int64_t t_;
   int64_t earlier_;
-  InverseOptions options_;
   double scale_;
   double weight_;
   /// g(x) − x is this times the miss.
   double gain_;
-  double relaxation_;
 };
 
 }  // namespace dgprobe

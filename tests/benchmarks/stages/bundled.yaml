@@ -4,4 +4,5 @@ params:
   input: ../../../data/fashion-images/sneaker.png
 nodes:
   invert: {stage: invert, in: {model: model, points: x0}}
+  check: {stage: latent_check, in: {model: model, points: x0, inversions: invert}}
   latents: {stage: latents, in: {inversions: invert}}

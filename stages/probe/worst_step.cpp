@@ -1,0 +1,55 @@
+// Whether plain Picard iteration inverts the sampler that `invert` undoes. The paper's single step
+// has a stride of 1, and says little of that.
+
+#include <fmt/format.h>
+
+#include "stages/common/site.hpp"
+#include "stages/lib/diffusion/step_geometry.hpp"
+
+namespace dgprobe {
+namespace {
+
+void run(Context& context) {
+  const Site site(context, 0);
+  const int64_t timesteps = site.denoiser.schedule().steps();
+  const Sampler& sampler = site.model->scheduler.sampler;
+  const int64_t steps = std::min(context.integer("steps"), most_ddim_steps(timesteps, sampler));
+  Ascent ascent{.x = site.x0.to(at::kDouble),
+                .options = {.accelerate = false},
+                .keeps_every_point = true,
+                .ends_at_failure = true};
+  ascend(site.denoiser, ddim_steps(timesteps, {.steps = steps, .sampler = sampler}), {&ascent, 1},
+         [&](double done) { context.progress(0.9 * done); });
+
+  const SolvedStep worst = std::ranges::max(ascent.steps, {}, [](const SolvedStep& solved) {
+    return std::pair(!solved.summary.converged, solved.summary.passes);
+  });
+  const bool converged = worst.summary.converged;
+  const int64_t evaluations = worst.summary.passes / site.denoiser.branches();
+  write_measurements(
+      context, worst.step.t,
+      {{"sampler_converges",
+        {.value = converged ? 1.0 : 0.0, .note = fmt::format("{} DDIM steps", steps)}},
+       {"sampler_iters", Estimate{.value = static_cast<double>(evaluations)}.provided(
+                             converged, "the iteration did not converge", Status::lower_bound)},
+       {"sampler_rho", spectral_rate(site.denoiser, worst, site.random)}});
+}
+
+const Stage stage(
+    {
+        .name = "worst_step",
+        .summary =
+            "Undoes the model's DDIM sampler by plain Picard iteration, as `invert` does with "
+            "`solver: picard`. Its rows are of the first step that does not converge, or else of "
+            "the slowest.",
+        .inputs = site_inputs(),
+        .params = site_params({count("steps", 50,
+                                     "DDIM steps, or every timestep if the schedule has fewer.")}),
+        .output = "measurements",
+        .quantities = {"sampler_converges", "sampler_iters", "sampler_rho"},
+        .cost = {.passes = 8, .times = {"steps"}},
+    },
+    run);
+
+}  // namespace
+}  // namespace dgprobe
