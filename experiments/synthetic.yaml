@@ -60,7 +60,7 @@ nodes:
   first_persistence:
     stage: persistence
     in: {model: model, points: first_clouds}
-    with: {t: $t_low, resamples: $resamples}
+    with: {t: $t_low, band: bottleneck, resamples: $resamples}
   projected: {stage: tweedie, in: {model: model, points: first_clouds}, with: {t: $t_low}}
   projected_flipd: {stage: flipd, in: {model: model, points: projected}, grid: {t: $projection_grid}}
   figure5: {stage: figure5, in: {persistence: first_persistence, flipd: projected_flipd}, publish: top}

@@ -34,7 +34,7 @@ nodes:
   persistence:
     stage: persistence
     in: {model: model, points: x0}
-    with: {t: $t_low, resamples: $resamples}
+    with: {t: $t_low, band: bottleneck, resamples: $resamples}
 
   chamfer: {stage: chamfer, in: {model: model, points: x0}}
 

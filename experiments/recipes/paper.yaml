@@ -101,7 +101,7 @@ nodes:
   persistence:
     stage: persistence
     in: {model: model, points: batch}
-    with: {t: $t_low, resamples: $resamples}
+    with: {t: $t_low, band: bottleneck, resamples: $resamples}
 
   # Step 13
   report:

@@ -43,7 +43,7 @@ void run(Context& context) {
 
   const Tensor& vectors = result.directions.vectors;
   const bool is_cloud = vectors.defined() && vectors.dim() == 3;
-  if (is_cloud && result.lid.status == Status::ok) {
+  if (is_cloud && result.lid.status != Status::unresolved) {
     result.lid.note = fmt::format("That is {} for each of {} points. {}",
                                   result.lid.value / static_cast<double>(vectors.size(0)),
                                   vectors.size(0), result.lid.note);
@@ -83,7 +83,7 @@ const Stage stage(
             "`raw/tangent_t`. For each level there are `raw/t`, `raw/sigma`, `raw/gap_ratio`, "
             "`raw/above_gap` and `raw/on_data`, and a group like those of `lid_count`.",
         .quantities = {"lid"},
-        .cost = {.passes = 4000},
+        .cost = {.passes = 7000},
     },
     run);
 

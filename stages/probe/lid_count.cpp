@@ -2,6 +2,7 @@
 
 #include "stages/common/site.hpp"
 #include "stages/common/spectral_params.hpp"
+#include "stages/lib/diffusion/noised_count.hpp"
 #include "stages/lib/diffusion/projector.hpp"
 
 namespace dgprobe {
@@ -12,7 +13,11 @@ void run(Context& context) {
   const Tensor x = site.image(site.t);
   const Projector projector(site.denoiser, x, site.t);
   SpectralAnalysis analysis(projector, spectral_options(context), site.random);
-  const Estimate count = analysis.count_above(0.5, count_target(context));
+  const Estimate count =
+      context.text("at") == "clean"
+          ? analysis.count_above(0.5, count_target(context))
+          : count_over_noise(site.denoiser, site.x0, site.t, analysis, spectral_options(context),
+                             count_target(context), site.random.split("points"));
 
   ArtifactWriter& artifact = write_measurements(context, site.t, {{"lid_count", count}});
   write_spectrum(artifact, "raw", analysis.spectrum());
@@ -22,16 +27,18 @@ void run(Context& context) {
 const Stage stage(
     {
         .name = "lid_count",
-        .summary = "The number of eigenvalues of (P + Pᵀ)/2 above ½, where P = I − σ_t·J. It is "
-                   "exact if P is small, or if a few lie above a gap. Otherwise it is sampled by "
-                   "Lanczos quadrature.",
+        .summary =
+            "The number of eigenvalues of (P + Pᵀ)/2 above ½, where P = I − σ_t·J: at the clean "
+            "point, or averaged over noised ones. At one point it is exact if P is small, or if a "
+            "few lie above a gap. Otherwise it is sampled by Lanczos quadrature.",
         .inputs = site_inputs(),
         .params = site_params(counted({timestep(), at_param()})),
         .output = "measurements",
-        .writes = "`raw/x`, where P was taken, and its spectral density: `raw/eigenvalues`, with "
+        .writes = "`raw/x`, the first point at which P was taken, and its spectral density: "
+                  "`raw/eigenvalues`, with "
                   "the `raw/weights` that say how many each stands for.",
         .quantities = {"lid_count"},
-        .cost = {.passes = 400},
+        .cost = {.passes = 700},
     },
     run);
 

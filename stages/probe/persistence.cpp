@@ -5,6 +5,9 @@
 
 #include <fmt/ranges.h>
 
+#include <chrono>
+#include <future>
+
 #include "stages/common/projection.hpp"
 #include "stages/common/site.hpp"
 #include "stages/lib/numerics/statistics.hpp"
@@ -53,45 +56,107 @@ Tensor to_tensor(const Diagram& diagram) {
   return at::tensor(ends, at::kDouble).view({std::ssize(diagram), 2});
 }
 
-Estimate betti_number(const Diagram& diagram, double band, double safe_band, bool band_is_safe) {
-  const int64_t features = count_features(diagram, band);
-  const Estimate count{.value = static_cast<double>(features)};
-  if (band_is_safe)
-    return count.provided(false, "more points may show more features", Status::lower_bound);
-  return count.provided(features == count_features(diagram, safe_band),
-                        "this band passes noise as topology");
+/// Finds the diagrams of a known number of matrices. Ripser says nothing while it works, so
+/// progress is told from its time on a third of the first one's points.
+class DiagramFinder {
+ public:
+  DiagramFinder(const Context& context, int64_t count)
+      : context_(context),
+        top_(static_cast<int>(context.integer("top"))),
+        count_(static_cast<double>(count)) {}
+
+  Diagrams operator()(const Tensor& matrix) {
+    if (done_ == 0) {
+      const Clock::time_point start = Clock::now();
+      diagrams_of(distances_among(matrix, at::arange(0, matrix.size(0), 3)), top_);
+      expected_ = (Clock::now() - start) * std::pow(3, top_ + 1.5);
+    }
+    const Clock::time_point start = Clock::now();
+    std::future<Diagrams> diagrams = std::async(std::launch::async, diagrams_of, matrix, top_);
+    while (diagrams.wait_for(std::chrono::milliseconds(250)) != std::future_status::ready)
+      context_.progress((done_ + std::min(0.95, (Clock::now() - start) / expected_)) / count_);
+    expected_ = Clock::now() - start;
+    context_.progress(++done_ / count_);
+    return diagrams.get();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  const Context& context_;
+  int top_;
+  double count_;
+  double done_ = 0;
+  std::chrono::duration<double> expected_{};
+};
+
+/// The diagrams of some points and of their projections, by their quantities' prefix, and the band.
+struct Topology {
+  std::array<std::pair<std::string, Diagrams>, 2> named;
+  std::vector<double> spread{};
+  double band = 0;
+};
+
+/// Sets the band from how far each resample lies.
+template <class Spread>
+Topology with_band(const Context& context, Topology topology, const Tensor& matrix,
+                   const Spread& spread_of) {
+  topology.spread = spread_of(
+      bootstrap_resamples(matrix.size(0), context.integer("resamples"), stage_random(context)));
+  topology.band = std::max(2 * quantile(topology.spread, context.real("level")),
+                           kRounding * matrix.max().item<double>());
+  return topology;
 }
 
 void run(Context& context) {
   const Batch batch = read_batch(context);
-  const auto top = static_cast<int>(context.integer("top"));
+  const int64_t top = context.integer("top");
   const Tensor matrix = distance_matrix(batch.x);
-  const std::array<std::pair<std::string, Diagrams>, 2> named{
-      {{"", diagrams_of(matrix, top)},
-       {"tweedie_", diagrams_of(distance_matrix(batch.projected.x), top)}}};
+  const Tensor projected = distance_matrix(batch.projected.x);
+  const Tensor kept = representative_points(matrix);
 
-  const auto resamples =
-      bootstrap_resamples(matrix.size(0), context.integer("resamples"), stage_random(context));
-  const auto band_of = [&](const std::vector<double>& moves) {
-    return std::max(2 * quantile(moves, context.real("level")),
-                    kRounding * matrix.max().item<double>());
-  };
+  const bool as_in_paper = context.text("band") == "bottleneck";
+  DiagramFinder find(context, as_in_paper ? 4 + context.integer("resamples") : 2);
+  const Tensor among = distances_among(matrix, kept);
+  const Topology safe = with_band(
+      context,
+      {.named = {{{"", find(among)}, {"tweedie_", find(distances_among(projected, kept))}}}}, among,
+      [&](const auto& resamples) { return hausdorff_spread(among, resamples); });
+
   // Resampling barely moves a diagram, so the paper's band passes noise. Hausdorff distances do
   // not.
-  const bool safe = context.text("band") == "hausdorff";
-  const std::vector<double> hausdorff = hausdorff_spread(matrix, resamples);
-  const std::vector<double> spread =
-      safe ? hausdorff : bottleneck_spread(matrix, named[0].second, resamples, top);
-  const double band = band_of(spread);
+  Topology chosen = safe;
+  if (as_in_paper && kept.size(0) < matrix.size(0))
+    chosen.named = {{{"", find(matrix)}, {"tweedie_", find(projected)}}};
+  if (as_in_paper) {
+    chosen = with_band(context, chosen, matrix, [&](const auto& resamples) {
+      std::vector<double> moves;
+      moves.reserve(resamples.size());
+      for (const Tensor& resample : resamples)
+        moves.push_back(
+            largest_bottleneck(chosen.named[0].second, find(distances_among(matrix, resample))));
+      return moves;
+    });
+  }
+  const auto& [named, spread, band] = chosen;
 
   std::vector<Measurements::Row> rows{{"band", {.value = band}}};
-  for (const auto& [prefix, diagrams] : named) {
+  for (size_t i = 0; i < named.size(); ++i) {
+    const auto& [prefix, diagrams] = named.at(i);
     for (size_t k = 0; std::cmp_less_equal(k, top); ++k) {
-      const Estimate betti = betti_number(diagrams.at(k), band, band_of(hausdorff), safe);
+      const int64_t features = count_features(diagrams.at(k), band);
+      const Estimate betti =
+          Estimate{.value = static_cast<double>(features)}
+              .provided(false, "more points may show more features", Status::lower_bound)
+              .provided(features <= count_features(safe.named.at(i).second.at(k), safe.band),
+                        "this band passes noise as topology")
+              .provided(features >= count_features(safe.named.at(i).second.at(k), safe.band),
+                        "stray points widen this band");
       rows.emplace_back(fmt::format("{}betti_{}", prefix, k),
                         prefix.empty() ? betti : batch.projected.backing(betti));
     }
   }
+
   ArtifactWriter& artifact = write_measurements(context, context.integer("t"), rows);
   for (const auto& [prefix, diagrams] : named) {
     for (size_t k = 0; std::cmp_less_equal(k, top); ++k) {
@@ -100,6 +165,7 @@ void run(Context& context) {
   }
   write_tensor(artifact, "raw/x", batch.x);
   write_tensor(artifact, "raw/tweedie_x", batch.projected.x);
+  write_tensor(artifact, "raw/kept", kept);
   artifact.write("raw/resample_distances", spread);
 }
 
@@ -107,21 +173,23 @@ const Stage stage(
     {
         .name = "persistence",
         .summary = "Step 12. Betti numbers of a cloud or a batch of samples, and of its Tweedie "
-                   "projection: the features that outlast the band.",
+                   "projection: the features that outlast the band, as lower bounds. It takes up "
+                   "to 1,024 points, or with a `top` of 1 or 0 up to 2,048 or 10,000.",
         .inputs = site_inputs(),
         .params = site_params({
             timestep("t", "The timestep of the projection."),
             count("resamples", 30, "Bootstrap resamples."),
-            choice("band", {"bottleneck", "hausdorff"},
-                   "The distance to a resample. The paper takes that between diagrams; a count is "
-                   "then `unresolved` unless the Hausdorff band gives the same. Under that band, "
-                   "between the points, a count is a lower bound."),
+            choice("band", {"hausdorff", "bottleneck"},
+                   "The distance to a resample. The first is between the points, without repeated "
+                   "and stray ones. The paper takes that between diagrams; a count is then "
+                   "`unresolved` unless the first gives the same."),
             real("level", 0.9, "The band is twice this quantile of the distance.", 0, 1),
             count("top", 2, "The highest homology dimension.", 0, 2),
         }),
         .output = "measurements",
         .writes = "`raw/x` and `raw/diagram_0` to `2` as [birth, death] rows, the same with "
-                  "`tweedie_` before them, and `raw/resample_distances`.",
+                  "`tweedie_` before them, `raw/resample_distances`, and in `raw/kept` the indices "
+                  "of the points that are neither repeated nor stray.",
         .quantities = {"band", "betti_0", "betti_1", "betti_2", "tweedie_betti_0",
                        "tweedie_betti_1", "tweedie_betti_2"},
         .cost = {.passes = 10, .times = {"resamples"}},

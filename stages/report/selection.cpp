@@ -92,6 +92,9 @@ Series Selection::curve(const std::string& axis, std::string label, int style) c
   return series;
 }
 
-std::string spaced(const std::string& name) { return pipeline::replaced(name, {{"_", " "}}); }
+std::string spaced(const std::string& name) {
+  return pipeline::replaced(
+      name, {{"_", " "}, {"^", "ˆ"}, {"@", "＠"}, {"&", "＆"}, {"~", "∼"}, {"{", "❴"}, {"}", "❵"}});
+}
 
 }  // namespace dgprobe

@@ -37,7 +37,8 @@ struct Selection {
 /// "torus" for the point "torus[2]".
 inline std::string class_of(const std::string& label) { return label.substr(0, label.find('[')); }
 
-/// A name as a figure shows it: _ would lower the next letter.
+/// A name as a figure shows it: _ would lower the next letter, and a few other signs are markup
+/// too.
 std::string spaced(const std::string& name);
 
 inline double is_measured(const Estimate& estimate) {

@@ -77,11 +77,12 @@ TEST(Bootstrap, StabilityBoundsEachResamplesDiagram) {
   const Tensor points = Random(2).normal(40, 3);
   const Tensor matrix = distances(points, points);
   const std::vector<Tensor> resamples = bootstrap_resamples(40, 20, Random(3));
-  const std::vector<double> bottleneck = bottleneck_spread(matrix, diagrams(points), resamples, 2);
   const std::vector<double> hausdorff = hausdorff_spread(matrix, resamples);
   for (size_t i = 0; i < resamples.size(); ++i) {
-    EXPECT_GT(bottleneck[i], 0);
-    EXPECT_LE(bottleneck[i], 2 * hausdorff[i]);
+    const double bottleneck =
+        largest_bottleneck(diagrams(points), diagrams_of(distances_among(matrix, resamples[i]), 2));
+    EXPECT_GT(bottleneck, 0);
+    EXPECT_LE(bottleneck, 2 * hausdorff[i]);
   }
 }
 

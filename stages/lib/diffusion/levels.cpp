@@ -26,7 +26,8 @@ std::vector<LastingGap> lasting_gaps(const std::vector<Level>& levels) {
     auto gap = std::ranges::find_if(gaps, [&](const LastingGap& known) {
       return agree(known.best->above_gap, level.above_gap);
     });
-    if (gap == gaps.end()) gap = gaps.insert(gap, {.best = &level});
+    if (gap == gaps.end()) gap = gaps.insert(gap, {.best = &level, .finest = &level});
+    if (gap->next == nullptr && gap->finest != &level) gap->next = &level;
     gap->votes += std::log(level.gap.ratio / kNoGap);
     if (level.gap.ratio >= kClearGap) ++gap->clear_levels;
     if (level.gap.ratio > gap->best->gap.ratio) gap->best = &level;

@@ -14,7 +14,7 @@ struct Level {
   int64_t t = 0;
   Tensor x;  ///< The noised point.
   Spectrum spectrum;
-  Estimate count;  ///< Of the eigenvalues above ½.
+  Estimate count;  ///< Of the eigenvalues above ½, over noised points.
   /// The denoiser moves the point no further than P explains, so it is where the data is.
   bool on_data = false;
   /// For a cloud these three are of its typical point, whose eigenvalues are the medians by rank.
@@ -28,6 +28,9 @@ struct Level {
 /// A count that lies above a clear gap at two or more levels.
 struct LastingGap {
   const Level* best = nullptr;  ///< Where it is clearest.
+  /// The first two levels that have this count.
+  const Level* finest = nullptr;
+  const Level* next = nullptr;
   /// Each level that has this count adds log(ratio/1.5).
   double votes = 0;
   int clear_levels = 0;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "stages/lib/diffusion/noised_count.hpp"
 #include "stages/lib/diffusion/projector.hpp"
 
 namespace dgprobe {
@@ -21,6 +22,15 @@ constexpr double kDecisive = 10;
 /// A spectrum this close to 1 is all tangent, and one this close to 0 is all normal.
 constexpr double kNear = 0.3;
 constexpr int kAmbientLevels = 4;
+/// A model that keeps its ᾱ in single precision has eigenvalues that are off by this over σ².
+constexpr double kScheduleRounding = 2e-7;
+/// An eigenvalue is the data's, and not the network's error, from this many times P's asymmetry on.
+/// Trained networks that blur flat data at their finest levels have reached 43.
+constexpr double kBeyondError = 100;
+/// Their blur has no gap this wide in it.
+constexpr double kWideGap = 0.4;
+/// From one level to the next, what curvature adds to an eigenvalue grows by more than this.
+constexpr double kCurvatureGrowth = 2.5;
 constexpr int64_t kDirectionPasses = 1024;
 
 bool is_local(const Schedule& schedule, int64_t t) {
@@ -33,7 +43,11 @@ Level examine(const Denoiser& denoiser, const Tensor& x0, int64_t t,
   const Tensor x = denoiser.schedule().a(t) * x0 + denoiser.schedule().sigma(t) * noise;
   const Projector projector(denoiser, x, t);
   SpectralAnalysis analysis(projector, options.analysis, random.split("analysis"));
-  const Estimate count = analysis.count_above(0.5, options.curve_target);
+  // The curve's other points are read whole only if that is as cheap as a probe.
+  SpectralAnalysis::Options others = options.analysis;
+  others.exact_up_to = std::min(others.exact_up_to, 2 * others.lanczos_steps);
+  const Estimate count = count_over_noise(denoiser, x0, t, analysis, others, options.curve_target,
+                                          random.split("points"));
   Level level{.t = t, .x = x, .spectrum = analysis.spectrum(), .count = count};
 
   // On the data, n − ε is about Pn, whose mean square is Σλ².
@@ -78,6 +92,41 @@ bool fills_space(const std::vector<Level>& levels) {
   return std::ranges::count_if(levels, is_all_tangent) >= kAmbientLevels;
 }
 
+/// At most of the levels where that can be told. A network's own error can make a point seem so at
+/// the finest few.
+bool is_off_data(const std::vector<Level>& levels, const Schedule& schedule) {
+  const auto off = std::ranges::count_if(
+      levels, [&](const Level& level) { return !level.on_data && is_local(schedule, level.t); });
+  return 2 * off > std::ranges::count_if(noise_ladder(schedule),
+                                         [&](int64_t t) { return is_local(schedule, t); });
+}
+
+/// The standard deviation of the data along a direction that lies under the gap, or 0 if there is
+/// no sign of one.
+///
+/// Such a direction has the eigenvalue s²/(s² + σ²/a²), so it shows best at the finest level that
+/// has the gap. An ideal P is symmetric, so its asymmetry says how large the network's own error
+/// is. A direction within that error still counts if a finer level has a wide gap below it.
+double thickness_under(const LastingGap& gap, const std::vector<Level>& levels,
+                       const Denoiser& denoiser, Random random) {
+  const Level& level = *gap.finest;
+  const double value = level.gap.low;
+  const double sigma = denoiser.schedule().sigma(level.t);
+  if (value <= kScheduleRounding / (sigma * sigma) || value >= 1 ||
+      gap.next->gap.low > kCurvatureGrowth * value)
+    return 0;
+  const Projector projector(denoiser, level.x, level.t);
+  const Tensor v = random.normal(4, projector.dimension());
+  const double asymmetry =
+      euclidean_norm(projector.apply(v) - projector.apply_transposed(v)) / euclidean_norm(v);
+  const bool has_own_gap = std::any_of(levels.data(), &level, [&](const Level& finer) {
+    return finer.gap.high - finer.gap.low > kWideGap &&
+           finer.above_gap.value > level.above_gap.value;
+  });
+  if (value <= kBeyondError * asymmetry && !has_own_gap) return 0;
+  return sigma / denoiser.schedule().a(level.t) * std::sqrt(value / (1 - value));
+}
+
 /// What else a reader should know: the counts that hold at other scales.
 std::string other_scales(const std::vector<LastingGap>& gaps, const LastingGap* chosen,
                          const Schedule& schedule) {
@@ -104,14 +153,15 @@ std::string curve_text(const std::vector<Level>& levels, const Schedule& schedul
 /// With no gap inside the spectrum, all of it may still lie on one side.
 void decide_without_gap(LocalDimension& result, const Schedule& schedule, int64_t ambient) {
   const std::vector<Level>& levels = result.levels;
-  const auto is_off_data = [&](const Level& level) {
+  const auto is_local_and_off = [&](const Level& level) {
     return !level.on_data && is_local(schedule, level.t);
   };
   const auto is_all_normal = [](const Level& level) {
     return level.on_data && level.highest < kNear;
   };
-  if (fills_space(levels)) {
+  if (fills_space(levels) && !is_off_data(levels, schedule)) {
     result.lid = {.value = static_cast<double>(ambient),
+                  .status = Status::upper_bound,
                   .note =
                       "That is every direction: the data fills the space here, or the model has "
                       "not learned it."};
@@ -119,11 +169,12 @@ void decide_without_gap(LocalDimension& result, const Schedule& schedule, int64_
   } else if (levels.size() >= 2 && is_all_normal(levels[0]) && is_all_normal(levels[1])) {
     result.lid = {
         .value = 0,
+        .status = Status::lower_bound,
         .note = fmt::format("The model holds this as an isolated point: it has memorised it, or "
                             "the data here is smaller than the finest noise, σ={:.2g}.",
                             schedule.sigma(0))};
     result.t = 0;
-  } else if (std::ranges::count_if(levels, is_off_data) >= 2) {
+  } else if (std::ranges::count_if(levels, is_local_and_off) >= 2) {
     result.lid = unresolved("the point lies off the data that the model has learned");
   } else {
     result.lid = unresolved("the spectrum has no lasting gap, so dimension depends on scale" +
@@ -160,7 +211,9 @@ LocalDimension local_dimension(const Denoiser& denoiser, const Tensor& x0,
 
   const std::vector<LastingGap> gaps = lasting_gaps(result.levels);
 
-  const LastingGap* chosen = fills_space(result.levels) ? nullptr : choose_gap(gaps);
+  const LastingGap* chosen = fills_space(result.levels) || is_off_data(result.levels, schedule)
+                                 ? nullptr
+                                 : choose_gap(gaps);
   const bool resolved = chosen != nullptr;
   const auto wanted = static_cast<double>(options.directions);
   const Level& level = resolved
@@ -194,8 +247,18 @@ LocalDimension local_dimension(const Denoiser& denoiser, const Tensor& x0,
     result.lid.note = fmt::format(
         "The spectrum has a clear gap at {} noise levels, and the clearest at σ={:.2g} (t={}).",
         chosen->clear_levels, schedule.sigma(level.t), level.t);
+    if (const double thickness =
+            thickness_under(*chosen, result.levels, denoiser, random.split("asymmetry"));
+        thickness > 0) {
+      result.lid.status = Status::lower_bound;
+      result.lid.note += fmt::format(
+          " The data also extends by about {:.1g} in a further direction, which is too thin to "
+          "count.",
+          thickness);
+    }
   }
-  if (result.lid.status == Status::ok) result.lid.note += other_scales(gaps, chosen, schedule);
+  if (result.lid.status != Status::unresolved)
+    result.lid.note += other_scales(gaps, chosen, schedule);
   return result;
 }
 

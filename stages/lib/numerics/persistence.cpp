@@ -11,6 +11,24 @@ Diagrams diagrams_of(const Tensor& distance_matrix, int top) {
   return rips_diagrams({first, first + lower.numel()}, top);
 }
 
+Tensor representative_points(const Tensor& distance_matrix) {
+  // A repeat is within this share of the median distance.
+  constexpr double kRepeat = 2e-3;
+  // A stray point has its third neighbour this many times as far as nine points in ten have theirs.
+  constexpr int64_t kNeighbour = 3;
+  constexpr double kStray = 4;
+
+  const Tensor apart = distance_matrix.masked_select(distance_matrix > 0);
+  const double near = apart.numel() > 0 ? kRepeat * apart.median().item<double>() : 0;
+  const Tensor distinct =
+      (distance_matrix <= near).tril(-1).any(1).logical_not().nonzero().flatten();
+  if (distinct.size(0) <= kNeighbour) return distinct;
+  const Tensor reach =
+      std::get<0>(distances_among(distance_matrix, distinct).kthvalue(kNeighbour + 1));
+  return distinct.masked_select(reach <=
+                                kStray * reach.quantile(0.9, std::nullopt, false, "lower"));
+}
+
 std::vector<Tensor> bootstrap_resamples(int64_t n, int64_t count, Random random) {
   std::vector<Tensor> resamples;
   resamples.reserve(static_cast<size_t>(count));
@@ -20,19 +38,11 @@ std::vector<Tensor> bootstrap_resamples(int64_t n, int64_t count, Random random)
   return resamples;
 }
 
-std::vector<double> bottleneck_spread(const Tensor& distance_matrix, const Diagrams& diagrams,
-                                      const std::vector<Tensor>& resamples, int top) {
-  std::vector<double> spread;
-  for (const Tensor& kept : resamples) {
-    const Diagrams resampled =
-        diagrams_of(distance_matrix.index_select(0, kept).index_select(1, kept), top);
-    double largest = 0;
-    for (size_t k = 0; k < diagrams.size(); ++k) {
-      largest = std::max(largest, bottleneck_distance(diagrams.at(k), resampled.at(k)));
-    }
-    spread.push_back(largest);
-  }
-  return spread;
+double largest_bottleneck(const Diagrams& a, const Diagrams& b) {
+  double largest = 0;
+  for (size_t k = 0; k < a.size(); ++k)
+    largest = std::max(largest, bottleneck_distance(a.at(k), b.at(k)));
+  return largest;
 }
 
 std::vector<double> hausdorff_spread(const Tensor& distance_matrix,

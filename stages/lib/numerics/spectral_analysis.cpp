@@ -108,7 +108,8 @@ Estimate SpectralAnalysis::sum_of(const std::function<double(double)>& f) const 
 
 // A probe is uniform on the sphere, so its weight on c of D eigenvectors has a Beta(c/2, (D − c)/2)
 // law. That gives the standard error far better than the spread of a few probes would.
-Estimate SpectralAnalysis::sampled_count(double threshold) const {
+Estimate SpectralAnalysis::rough_count(double threshold) const {
+  if (is_exact()) return {.value = (block_values_ > threshold).sum().item<double>()};
   const auto dimension = static_cast<double>(projector_.dimension());
   const auto probes = static_cast<double>(probes_.size());
   double count = 0;
@@ -142,7 +143,7 @@ void SpectralAnalysis::deflate(double threshold) {
   if (above == nodes.begin() || above == nodes.end() || threshold - *(above - 1) < kLeastGap)
     return;
 
-  const Estimate rough = sampled_count(threshold);
+  const Estimate rough = rough_count(threshold);
   const int64_t size = std::llround(rough.value + (4 * rough.standard_error)) + kSpare;
   const double passes = static_cast<double>(size) * std::max(4.0, passes_per_probe_ / 2);
   if (size > std::min(options_.max_basis, projector_.dimension()) ||
@@ -160,7 +161,7 @@ Estimate SpectralAnalysis::count_above(double threshold, const Target& target) {
   if (!is_exact() && threshold >= deflated_above_)
     return {.value = (deflated_.values > threshold).sum().item<double>()};
   while (!is_exact()) {
-    Estimate count = sampled_count(threshold);
+    Estimate count = rough_count(threshold);
     const double more = std::ceil(target.samples_needed(count, std::ssize(probes_))) -
                         static_cast<double>(probes_.size());
     if (more <= 0) return count;
@@ -169,7 +170,7 @@ Estimate SpectralAnalysis::count_above(double threshold, const Target& target) {
     if (affordable < 1) return count.provided(false, kBudgetSpent);
     add_probes(std::llround(std::min({more, affordable, static_cast<double>(kProbesAtOnce)})));
   }
-  return {.value = (block_values_ > threshold).sum().item<double>()};
+  return rough_count(threshold);
 }
 
 Eigenpairs SpectralAnalysis::leading(int64_t count) {

@@ -37,16 +37,19 @@ class SpectralAnalysis {
   /// The sum of f over the eigenvalues, from the probes that have been taken.
   [[nodiscard]] Estimate sum_of(const std::function<double(double)>& f) const;
 
+  /// From what has been read so far, with no further pass.
+  [[nodiscard]] Estimate rough_count(double threshold) const;
   Estimate count_above(double threshold, const Target& target);
   /// Those of one block, or for several blocks [blocks, count, size], `count` of each. They are
   /// as accurate as the passes that are left allow.
   Eigenpairs leading(int64_t count);
 
+  [[nodiscard]] int64_t passes() const { return passes_; }
+
  private:
   [[nodiscard]] bool is_exact() const { return block_values_.defined(); }
   [[nodiscard]] int64_t passes_left() const { return options_.max_passes - passes_; }
   [[nodiscard]] SymmetricMap symmetric_part();
-  [[nodiscard]] Estimate sampled_count(double threshold) const;
   [[nodiscard]] Subspace iterate(int64_t size, double cut, double wanted);
 
   void read_whole();
