@@ -149,6 +149,24 @@ TEST(Denoiser, GivesTheSameNoiseForEachKindOfPrediction) {
   }
 }
 
+TEST(Denoiser, CountsEachPointThatAutogradRunsAgain) {
+  int64_t points = 0;
+  const auto network = std::make_shared<AutogradNetwork>(
+      [&](const Tensor& x, int64_t) {
+        points += x.size(0);
+        return x.tanh();
+      },
+      Network::Traits{.batch = 4});
+  const Denoiser denoiser(network, schedule(), {});
+  passes() = {};
+  const Linearization jacobian = denoiser.linearize(at::ones({1, 3}), kT);
+  for (const int64_t vectors : {1, 6, 2, 1}) {
+    std::ignore = jacobian.apply(at::ones({vectors, 3}));
+    std::ignore = jacobian.apply_transposed(at::ones({vectors, 3}));
+    EXPECT_EQ(passes().forward, points);
+  }
+}
+
 TEST(Denoiser, RefusesANetworkThatReturnsNaN) {
   const auto network = std::make_shared<AutogradNetwork>(
       [](const Tensor& x, int64_t) { return x.sqrt(); }, Network::Traits{});

@@ -2,6 +2,8 @@
 
 #include <torch/csrc/autograd/autograd.h>
 
+#include "stages/lib/diffusion/passes.hpp"
+
 namespace dgprobe {
 namespace {
 
@@ -48,9 +50,11 @@ class RecordedJacobian final : public Jacobian {
     Tensor pulled_back;
   };
 
-  /// Autograd does not broadcast, so k vectors need a graph of k copies of the point.
+  /// Autograd does not broadcast, so k vectors need a graph of k copies of the point. The caller
+  /// counts the first forward pass, but cannot see the others.
   Recording& recording(int64_t batch) const {
     if (!recording_.input.defined() || recording_.input.size(0) != batch) {
+      if (recording_.input.defined()) passes().forward += batch;
       const at::AutoGradMode record(true);
       recording_ = {};
       recording_.input = x_.expand({batch, -1}).clone().requires_grad_();

@@ -8,6 +8,7 @@ namespace dgprobe {
 
 /// Any function that LibTorch can differentiate twice. The adjoint is a backward pass over the
 /// retained graph. That pass is linear in its cotangent, and so its own adjoint is the tangent.
+/// When the number of vectors changes, the function runs again, and that is added to `passes()`.
 class AutogradNetwork final : public Network {
  public:
   using Function = std::function<Tensor(const Tensor&, int64_t)>;
