@@ -3,13 +3,33 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 
 namespace dgprobe {
+namespace {
+
+std::string quote_non_finite(std::string_view text) {
+  constexpr std::array<std::string_view, 3> kWords{"-Infinity", "Infinity", "NaN"};
+  std::string quoted;
+  bool in_string = false;
+  while (!text.empty()) {
+    const auto word = std::ranges::find_if(kWords, [&](auto w) { return text.starts_with(w); });
+    const bool bare = !in_string && word != kWords.end();
+    const size_t escape = text.front() == '\\' ? 1 : 0;
+    const std::string_view piece = bare ? *word : text.substr(0, 1 + escape);
+    if (piece == "\"") in_string = !in_string;
+    quoted += bare ? fmt::format("\"{}\"", piece) : piece;
+    text.remove_prefix(piece.size());
+  }
+  return quoted;
+}
+
+}  // namespace
 
 ConfigReader::ConfigReader(std::string file, const std::string& text) : file_(std::move(file)) {
   try {
-    json_ = nlohmann::json::parse(text);
+    json_ = nlohmann::json::parse(quote_non_finite(text));
   } catch (const nlohmann::json::exception& error) {
     throw std::invalid_argument(fmt::format("{} is not valid JSON: {}", file_, error.what()));
   }

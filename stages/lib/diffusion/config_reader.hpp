@@ -7,12 +7,20 @@
 
 namespace dgprobe {
 
-/// Reads one of diffusers' JSON files. Each error names the file and the key.
+/// Reads one of diffusers' JSON files. Each error names the file and the key. The Infinity and NaN
+/// that Python writes are read as strings, so they pass under a key that nobody asks for.
 class ConfigReader {
  public:
   ConfigReader(std::string file, const std::string& text);
 
   [[nodiscard]] bool has(const std::string& key) const { return json_.contains(key); }
+  /// As strict JSON.
+  [[nodiscard]] std::string text() const { return json_.dump(); }
+  void erase(const std::string& key) { json_.erase(key); }
+  /// Adds those members of `defaults` that the file lacks.
+  void set_defaults(const nlohmann::json& defaults) {
+    json_.insert(defaults.begin(), defaults.end());
+  }
   /// The value, or `fallback` if the key is absent.
   nlohmann::json raw(const std::string& key, const nlohmann::json& fallback);
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "stages/lib/diffusion/config_reader.hpp"
+#include "stages/lib/diffusion/scheduler_class.hpp"
 
 namespace dgprobe {
 namespace {
@@ -26,10 +26,6 @@ std::vector<double> cosine_betas(int64_t steps) {
 Schedule read_schedule(ConfigReader& config) {
   if (!config.raw("trained_betas", nullptr).is_null()) {
     return Schedule(config.get<std::vector<double>>("trained_betas", {}));
-  }
-  // The schedulers of other kinds of diffusion have no such key.
-  if (!config.has("beta_schedule")) {
-    config.refuse("beta_schedule", "is needed: dgprobe reads DDPM-style schedules");
   }
   const int64_t steps = config.count("num_train_timesteps", 1000, kMostTimesteps);
   const double first = config.get("beta_start", 1e-4);
@@ -67,7 +63,7 @@ Sampler read_sampler(ConfigReader& config) {
   if (config.get("thresholding", false)) {
     sampler.quantile = config.get("dynamic_thresholding_ratio", 0.995);
     sampler.clip = config.get("sample_max_value", 1.0);
-  } else if (config.get("clip_sample", false)) {
+  } else if (config.get("clip_sample", true)) {
     sampler.clip = config.get("clip_sample_range", 1.0);
   }
   return sampler;
@@ -83,6 +79,13 @@ Prediction read_prediction(ConfigReader& config) {
 
 SchedulerConfig SchedulerConfig::parse(const std::string& text) {
   ConfigReader config("scheduler_config.json", text);
+  apply_scheduler_class(config);
+  // Each gives the network another process or another time. A class that ignores one has likely
+  // replaced the class that the network was trained with, so it is refused there too.
+  config.require("use_flow_sigmas", false);
+  config.require("timestep_type", "discrete");
+  config.require("snr_shift_scale", 1);
+
   const Schedule schedule = read_schedule(config);
   return {.schedule = config.get("rescale_betas_zero_snr", false) ? with_zero_terminal_snr(schedule)
                                                                   : schedule,
