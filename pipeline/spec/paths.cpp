@@ -18,14 +18,20 @@ constexpr size_t kMostFiles = 200'000;
 /// A `folder` is read this many subfolders deep, and a folder among `files` without limit.
 constexpr int kFolderDepth = 1;
 
+/// Which files a `folder` needs is the stage's to say.
+std::string advice(const Param& param) {
+  return param.type == Type::folder ? fmt::format("\n{}: {}", param.name, param.doc) : "";
+}
+
 fs::path existing_path(const Param& param, const Value& value) {
   const std::string& text = value.scalar("'" + param.name + "'");
   const fs::path path = value.where.origin->folder / text;
   const bool found = (param.type != Type::file && fs::is_directory(path)) ||
                      (param.type != Type::folder && fs::is_regular_file(path));
   if (text.empty() || !found) {
-    value.fail(fmt::format("'{}' {}", path.string(),
-                           fs::exists(path) ? "is not " + describe_type(param) : "does not exist"));
+    value.fail(fmt::format(
+        "'{}' {}", path.string(),
+        fs::exists(path) ? "is not " + describe_type(param) + advice(param) : "does not exist"));
   }
   return fs::absolute(path);
 }
@@ -92,7 +98,7 @@ std::vector<fs::path> files_in(const fs::path& folder, const Param& param, const
                            fmt::join(param.extensions, ", "),
                            others.contains("earlier results")
                                ? ", other than dgprobe's own results; name those to take them"
-                               : ""));
+                               : advice(param)));
   }
   std::ranges::sort(files);
   return files;

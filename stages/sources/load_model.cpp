@@ -1,8 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <numeric>
-
 #include "stages/common/declare.hpp"
 #include "stages/common/unet_file.hpp"
 #include "stages/lib/diffusion/checkpoint.hpp"
@@ -14,7 +11,6 @@ namespace {
 
 /// A module's layers are not known, so it is taken to be as wide as Google's.
 constexpr int64_t kActivationsPerValue = 42;
-constexpr int64_t kMostValues = 1 << 24;
 
 std::vector<int64_t> labels_of(const Context& context) {
   std::vector<int64_t> labels{context.integer("class"), context.integer("null_class")};
@@ -24,15 +20,17 @@ std::vector<int64_t> labels_of(const Context& context) {
 }
 
 SizedModel from_diffusers(const Context& context) {
-  Checkpoint checkpoint = Checkpoint::read(context.path("source"));
+  const Checkpoint checkpoint = Checkpoint::read(context.path("source"));
   const std::vector<int64_t> shape = context.param("shape");
-  if (Json config = Json::parse(checkpoint.unet_config, nullptr, false);
-      shape.size() == 3 && config.is_object()) {
-    config["sample_size"] = {shape[1], shape[2]};
-    checkpoint.unet_config = config.dump();
+  Json config = Json::parse(checkpoint.unet_config);
+  if (shape.size() == 3) config["sample_size"] = {shape[1], shape[2]};
+  if (config["sample_size"].is_null()) {
+    throw InputError(
+        "config.json has no sample_size to give the images' size; give --set 'model.shape=[C, H, "
+        "W]'");
   }
   SizedModel model =
-      unet_model(checkpoint.unet_config, Weights(checkpoint.weights),
+      unet_model(config.dump(), Weights(checkpoint.weights),
                  SchedulerConfig::parse(checkpoint.scheduler_config), labels_of(context));
   if (!shape.empty() && shape != model.file.shape)
     throw InputError(fmt::format("`shape` must be [{}, height, width]", model.file.shape[0]));
@@ -40,7 +38,7 @@ SizedModel from_diffusers(const Context& context) {
   return model;
 }
 
-/// Those of the first input that can be read.
+/// Those of the first input that can be read, or none if there are no inputs.
 std::vector<std::vector<int64_t>> shapes_like(const Context& context) {
   const std::vector<pipeline::InputFile> files = context.files("like");
   for (const pipeline::InputFile& file : files) {
@@ -50,38 +48,18 @@ std::vector<std::vector<int64_t>> shapes_like(const Context& context) {
       if (&file == &files.back()) throw;
     }
   }
-  throw InputError(
-      "a TorchScript model needs the shape of a point: give --input, or --set 'model.shape=[C, H, "
-      "W]'");
+  return {};
 }
 
-/// A module does not say what it takes, so this tries the shapes that it may be.
-std::vector<int64_t> working_shape(const Context& context, const std::string& script) {
-  std::vector<std::vector<int64_t>> shapes{context.param("shape")};
-  if (shapes.front().empty()) shapes = shapes_like(context);
-  std::string first_error;
-  for (const std::vector<int64_t>& shape : shapes) {
-    if (std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies()) > kMostValues) {
-      throw InputError(fmt::format("a point may have up to {} values", kMostValues));
-    }
-    try {
-      // Two points, as a module that was traced on one may have kept that batch size.
-      const Tensor x = Random(0).normal(2, c10::multiply_integers(shape));
-      const auto network = torchscript_network(script, shape, at::kCPU);
-      std::ignore = network->linearize(x, 0)->tangent(x);
-      if (!network->forward(x, 0).allclose(network->forward(x, 0), 0, 0, /*equal_nan=*/true)) {
-        throw InputError(
-            "model.pt gives another output each time; export it without dropout or other "
-            "randomness");
-      }
-      return shape;
-    } catch (const std::invalid_argument& error) {
-      if (first_error.empty()) first_error = error.what();
-    }
-  }
-  throw InputError(first_error +
-                   "\n(x was a test batch of two points. For another shape of point, give --set "
-                   "'model.shape=[…]'.)");
+std::vector<int64_t> checked_shape(const Context& context, const std::string& script,
+                                   int64_t timesteps) try {
+  const std::vector<int64_t> shape = context.param("shape");
+  return check_torchscript(script, shape.empty() ? shapes_like(context) : std::vector(1, shape),
+                           timesteps);
+} catch (const WrongShape& error) {
+  throw InputError(fmt::format(
+      "{} The shape comes from the first --input, or from --set 'model.shape=[C, H, W]'.",
+      error.what()));
 }
 
 SizedModel from_torchscript(const Context& context) {
@@ -90,7 +68,7 @@ SizedModel from_torchscript(const Context& context) {
   const std::string script = pipeline::read_file(context.path("source") / "model.pt");
   const SchedulerConfig scheduler =
       SchedulerConfig::parse(Checkpoint::read_scheduler_config(context.path("source")));
-  const std::vector<int64_t> shape = working_shape(context, script);
+  const std::vector<int64_t> shape = checked_shape(context, script, scheduler.schedule.steps());
   const int64_t dimension = c10::multiply_integers(shape);
   return {.file = {.architecture = "torchscript",
                    .config = "",
@@ -121,7 +99,11 @@ const Stage stage(
             {
                 {.name = "source",
                  .type = Type::folder,
-                 .doc = "The model's folder, or its name on the Hub, perhaps with `@revision`.",
+                 .doc = "A diffusers folder, or its name on the Hub, perhaps with `@revision`. For "
+                        "any "
+                        "other network, state dict or pickle, load it in Python and save its "
+                        "`torch.jit.trace` as `model.pt` in a folder, beside a scheduler; see "
+                        "docs/models.md.",
                  .extensions = {".json", ".safetensors", ".bin", ".pt"},
                  .hub_files = Checkpoint::files()},
                 {.name = "shape",

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "stages/lib/diffusion/config_reader.hpp"
+#include "stages/lib/diffusion/scheduler_class.hpp"
 #include "stages/lib/formats/binary_file.hpp"
 #include "stages/lib/formats/safetensors.hpp"
 #include "stages/lib/formats/state_dict.hpp"
@@ -18,29 +19,60 @@ namespace fs = std::filesystem;
 constexpr uint64_t kLargestConfig = 16 << 20;
 
 /// In the order of `Checkpoint::files`.
-enum Part : std::uint8_t { kConfig, kScheduler, kWeights, kPipeline };
+enum Part : std::uint8_t { kConfig, kScheduler, kWeights };
 
-/// Empty if it is nowhere.
+constexpr std::string_view kWayIn =
+    "dgprobe reads a diffusers UNet2DModel. For any other network, load it in Python and save "
+    "torch.jit.trace(network, (x, t)) as model.pt in a new folder, beside a diffusers scheduler; "
+    "see \"Any other network\" in docs/models.md";
+
+/// Empty if it is nowhere. As in diffusers, a part that has a folder is not looked for outside it.
 fs::path look_for(const fs::path& folder, Part part) {
   const std::vector<std::string> places = Checkpoint::files()[part];
-  for (const std::string& place : places) {
-    if (fs::is_regular_file(folder / place)) return folder / place;
+  const fs::path own = fs::path(places.front()).parent_path();
+  const bool has_own = fs::is_directory(folder / own);
+  for (const fs::path place : places) {
+    if (fs::is_regular_file(folder / place) && (!has_own || place.parent_path() == own))
+      return folder / place;
   }
   return {};
 }
 
-fs::path find(const fs::path& folder, Part part, const char* hint = "") {
+fs::path find(const fs::path& folder, Part part, const std::string& lack) {
   fs::path path = look_for(folder, part);
-  if (!path.empty()) return path;
-  const std::vector<std::string> places = Checkpoint::files()[part];
-  throw std::invalid_argument(
-      fmt::format("{} has neither {} nor {}{}", folder.string(), places[0], places[1], hint));
+  if (path.empty()) throw std::invalid_argument(fmt::format("{} has no {}", folder.string(), lack));
+  return path;
 }
 
 std::string read_config(const fs::path& path) {
   BinaryFile file(path);
   if (file.size() > kLargestConfig) file.refuse("is too large for a configuration");
   return file.text(0, file.size());
+}
+
+/// The class of one of a pipeline's parts, or empty. A part that is left out is [null, null].
+std::string class_of(ConfigReader& pipeline, const std::string& part) {
+  const nlohmann::json entry = pipeline.raw(part, nullptr);
+  return entry.is_array() && entry.size() == 2 && entry[1].is_string() ? entry[1].get<std::string>()
+                                                                       : "";
+}
+
+/// Empty for a folder that is not a pipeline.
+ConfigReader read_pipeline(const fs::path& folder) {
+  const fs::path path = folder / "model_index.json";
+  return {path.filename(), fs::is_regular_file(path) ? read_config(path) : "{}"};
+}
+
+std::string read_unet_config(const fs::path& folder, ConfigReader& pipeline) {
+  const std::string other_network = fmt::format("is not supported. {}", kWayIn);
+  if (look_for(folder, kConfig).empty() && !class_of(pipeline, "transformer").empty())
+    pipeline.refuse("transformer", other_network);
+  const fs::path path =
+      find(folder, kConfig, fmt::format("unet/config.json, config.json or model.pt. {}", kWayIn));
+  ConfigReader config("config.json", read_config(path));
+  if (config.raw("_class_name", "UNet2DModel") != "UNet2DModel")
+    config.refuse("_class_name", other_network);
+  return config.text();
 }
 
 std::string current_name(std::string name) {
@@ -74,12 +106,13 @@ std::set<fs::path> weight_files(const fs::path& path) {
 
 std::vector<std::vector<std::string>> Checkpoint::files() {
   std::vector<std::string> weights;
-  for (const char* variant : {"", ".fp16", ".bf16"}) {
-    for (const char* type : {"safetensors", "bin"}) {
-      for (const std::string& ending :
-           {fmt::format("{}.{}", variant, type), fmt::format(".{}.index{}.json", type, variant)}) {
-        for (const char* folder : {"unet/", ""})
-          weights.push_back(fmt::format("{}diffusion_pytorch_model{}", folder, ending));
+  for (const char* folder : {"unet/", ""}) {
+    // diffusers reads a variant, or the shards of a .bin, only when it is asked to.
+    for (const char* variant : {"", ".fp16", ".bf16"}) {
+      for (const char* ending :
+           {".safetensors.index{}.json", "{}.safetensors", "{}.bin", ".bin.index{}.json"}) {
+        weights.push_back(fmt::format("{}diffusion_pytorch_model{}", folder,
+                                      fmt::format(fmt::runtime(ending), variant)));
       }
     }
   }
@@ -90,23 +123,32 @@ std::vector<std::vector<std::string>> Checkpoint::files() {
 }
 
 std::string Checkpoint::read_scheduler_config(const fs::path& folder) {
-  return read_config(find(folder, kScheduler, "; a model's folder needs its scheduler too"));
+  // A pipeline gives the file to the class that it lists, whichever class wrote it.
+  ConfigReader pipeline = read_pipeline(folder);
+  if (const std::string name = class_of(pipeline, "scheduler"); !name.empty())
+    check_scheduler_class(pipeline, "scheduler", name);
+  std::string lack =
+      "scheduler_config.json; a model's folder needs its scheduler too. Save the one that it was "
+      "trained with, as in diffusers.DDPMScheduler(…).save_pretrained(folder)";
+  if (is_torchscript(folder)) lack += fmt::format(".\n{}", kWayIn);
+  return read_config(find(folder, kScheduler, lack));
 }
 
 bool Checkpoint::is_torchscript(const fs::path& folder) {
-  return fs::is_regular_file(folder / "model.pt") &&
-         look_for(folder, kWeights).filename().string().find(".safetensors") == std::string::npos;
+  return fs::is_regular_file(folder / "model.pt") && look_for(folder, kWeights).empty();
 }
 
 Checkpoint Checkpoint::read(const fs::path& folder) {
+  ConfigReader pipeline = read_pipeline(folder);
   Checkpoint checkpoint;
-  checkpoint.unet_config = read_config(find(folder, kConfig));
+  checkpoint.unet_config = read_unet_config(folder, pipeline);
   checkpoint.scheduler_config = read_scheduler_config(folder);
-  const fs::path pipeline = find(folder, kPipeline);
-  const ConfigReader parts(pipeline.filename(), read_config(pipeline));
-  checkpoint.latent = parts.has("vae") || parts.has("vqvae");
-  for (const fs::path& file :
-       weight_files(find(folder, kWeights, ", nor weights in another form"))) {
+  checkpoint.latent = !class_of(pipeline, "vae").empty() || !class_of(pipeline, "vqvae").empty();
+  const fs::path weights =
+      find(folder, kWeights,
+           "diffusion_pytorch_model.safetensors or .bin beside the UNet's config.json. To use a "
+           "state dict, load it into the UNet2DModel in Python, and call save_pretrained");
+  for (const fs::path& file : weight_files(weights)) {
     for (auto& [name, tensor] :
          file.extension() == ".bin" ? read_state_dict(file) : read_safetensors(file))
       checkpoint.weights[current_name(name)] = tensor;

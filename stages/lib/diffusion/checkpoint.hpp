@@ -9,7 +9,7 @@ namespace dgprobe {
 
 /// A folder that diffusers saved: a pipeline with unet/ and scheduler/, or all files side by side.
 struct Checkpoint {
-  std::string unet_config;
+  std::string unet_config;  ///< As strict JSON.
   std::string scheduler_config;
   /// In single precision, and under diffusers' current names.
   NamedTensors weights;
@@ -22,8 +22,8 @@ struct Checkpoint {
 
   static Checkpoint read(const std::filesystem::path& folder);
   static std::string read_scheduler_config(const std::filesystem::path& folder);
-  /// Whether the folder holds a model.pt, and no safetensors weights. Those come first, as reading
-  /// them runs nothing.
+  /// Whether the folder holds a model.pt, and no weights of diffusers'. Those come first, as
+  /// reading them runs nothing.
   static bool is_torchscript(const std::filesystem::path& folder);
 };
 

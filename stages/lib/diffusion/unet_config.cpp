@@ -64,9 +64,6 @@ std::vector<UNetConfig::Level> read_levels(ConfigReader& config) {
 
 void read_size(ConfigReader& config, UNetConfig& unet) {
   const json size = config.raw("sample_size", nullptr);
-  if (size.is_null())
-    config.refuse("sample_size",
-                  "does not give the images' size; give --set 'model.shape=[C, H, W]'");
   const bool pair = size.is_array() && size.size() == 2;
   unet.height = config.check_count("sample_size", pair ? size[0] : size, kLongestSide);
   unet.width = config.check_count("sample_size", pair ? size[1] : size, kLongestSide);
@@ -128,7 +125,10 @@ void check_divisions(const ConfigReader& config, const UNetConfig& unet) {
 UNetConfig UNetConfig::parse(const std::string& text) {
   ConfigReader config("config.json", text);
   config.require("_class_name", "UNet2DModel");
-  config.raw("dropout", nullptr);  // it matters only in training
+  // These matter only in training. All but the first are the state that EMAModel saves here.
+  for (const char* key : {"dropout", "decay", "min_decay", "optimization_step", "update_after_step",
+                          "use_ema_warmup", "inv_gamma", "power"})
+    config.raw(key, nullptr);
 
   UNetConfig unet;
   unet.levels = read_levels(config);
