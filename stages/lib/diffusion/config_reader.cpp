@@ -14,7 +14,8 @@ std::string quote_non_finite(std::string_view text) {
   std::string quoted;
   bool in_string = false;
   while (!text.empty()) {
-    const auto word = std::ranges::find_if(kWords, [&](auto w) { return text.starts_with(w); });
+    const auto* const word =
+        std::ranges::find_if(kWords, [&](auto w) { return text.starts_with(w); });
     const bool bare = !in_string && word != kWords.end();
     const size_t escape = text.front() == '\\' ? 1 : 0;
     const std::string_view piece = bare ? *word : text.substr(0, 1 + escape);

@@ -9,12 +9,9 @@ namespace {
 
 using nlohmann::json;
 
-/// How a class of diffusers 0.35 differs from DDIMScheduler.
-struct Differences {
-  const char* defaults = "";  ///< As the members of a JSON object.
-  /// The keys that it does not take. It acts as if each had its default.
-  std::vector<std::string> ignored{};
-};
+/// How a class of diffusers 0.35 differs from DDIMScheduler: its defaults, as the members of a JSON
+/// object, and the keys that it does not take. It acts as if each of those had its default.
+using Differences = std::pair<std::string, std::vector<const char*>>;
 
 const std::map<std::string, Differences>& classes() {
   constexpr const char* kClip = "clip_sample";
@@ -76,9 +73,9 @@ void apply_scheduler_class(ConfigReader& config) {
   // It takes any output for the noise, so another type leaves the network's meaning in doubt.
   if (name == "RePaintScheduler") config.require("prediction_type", "epsilon");
 
-  const Differences& differences = classes().at(name);
-  for (const std::string& key : differences.ignored) config.erase(key);
-  config.set_defaults(json::parse(fmt::format("{{{}}}", differences.defaults)));
+  const auto& [defaults, ignored] = classes().at(name);
+  for (const char* key : ignored) config.erase(key);
+  config.set_defaults(json::parse(fmt::format("{{{}}}", defaults)));
 }
 
 }  // namespace dgprobe
