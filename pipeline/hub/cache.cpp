@@ -1,5 +1,8 @@
 #include "pipeline/hub/cache.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cstdlib>
 #include <regex>
 
@@ -21,6 +24,12 @@ fs::path cache() {
     if (!path_in(variable).empty()) return path_in(variable);
   }
   return home() / "hub";
+}
+
+/// A file's name without the endings that say only how it is stored.
+std::string content_of(const fs::path& path) {
+  return replaced(path.filename().native(),
+                  {{".safetensors", ""}, {".bin", ""}, {".index", ""}, {".json", ""}});
 }
 
 }  // namespace
@@ -64,6 +73,19 @@ std::string Repository::cached_commit() const {
   return is_commit(commit) ? commit : "";
 }
 
+std::string Repository::best_possible(const std::string& commit,
+                                      const std::vector<std::string>& paths) const {
+  const Json tree =
+      Json::parse(read_if_present(folder() / "trees" / (commit + ".json")).value_or(""), nullptr,
+                  /*allow_exceptions=*/false);
+  for (const std::string& path : paths) {
+    const bool lacks = tree.contains("files") ? !tree["files"].contains(path)
+                                              : fs::exists(absences(commit) / path);
+    if (!lacks || fs::exists(snapshot(commit) / path)) return path;
+  }
+  return "";
+}
+
 std::optional<std::string> find_file(const fs::path& snapshot,
                                      const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
@@ -100,6 +122,27 @@ std::optional<std::vector<std::string>> find_files(const fs::path& snapshot, con
     }
   }
   return files;
+}
+
+bool is_settled(const Repository& repository, const std::string& commit, const Wanted& wanted) {
+  const fs::path snapshot = repository.snapshot(commit);
+  return find_files(snapshot, wanted) && std::ranges::all_of(wanted, [&](const auto& paths) {
+           return find_file(snapshot, paths) == repository.best_possible(commit, paths);
+         });
+}
+
+std::string cache_fault(const Repository& repository, const Wanted& wanted) {
+  const std::string commit = repository.cached_commit();
+  const fs::path snapshot = repository.snapshot(commit);
+  if (commit.empty() || !find_files(snapshot, wanted)) return "it is not in the cache";
+  for (const auto& paths : wanted) {
+    const std::string found = find_file(snapshot, paths).value_or("");
+    const std::string best = repository.best_possible(commit, paths);
+    // A configuration at the top is that of a whole model, and not of a part.
+    if (content_of(found) != content_of(best) && found != "config.json")
+      return fmt::format("the cache has {}, but the model may also have {}", found, best);
+  }
+  return "";
 }
 
 }  // namespace dgprobe::pipeline::hub

@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "pipeline/core/text.hpp"
+#include "pipeline/core/units.hpp"
 #include "pipeline/hub/http.hpp"
 
 namespace dgprobe::pipeline::hub {
@@ -19,7 +20,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int kAttempts = 5;
+constexpr int kAttempts = 6;
+/// The Hub counts requests over five minutes.
+constexpr std::chrono::seconds kLongestWait = 15min;
 constexpr double kMegabyte = 1e6;
 
 struct RemoteFile {
@@ -35,10 +38,21 @@ auto with_retries(const Work& work) {
   for (int attempt = 1;; ++attempt) {
     try {
       return work(attempt);
+    } catch (const Busy& error) {
+      // A second more, as the server has rounded.
+      const std::chrono::seconds wait =
+          error.wait > 0s ? error.wait + 1s
+                          : 1s * (1U << static_cast<unsigned>(std::clamp(attempt - 1, 0, 3)));
+      const std::string how_long = format_duration(static_cast<double>(wait.count()));
+      if (wait > kLongestWait)
+        throw Unreachable(fmt::format("{}; it asks for a wait of {}", error.what(), how_long));
+      if (attempt >= kAttempts) throw;
+      fmt::println(stderr, "  {}; trying again in {}", error.what(), how_long);
+      std::this_thread::sleep_for(wait);
     } catch (const Unreachable& error) {
       if (attempt >= kAttempts) throw;
       fmt::println(stderr, "  {}; trying again", error.what());
-      std::this_thread::sleep_for(125ms * (1U << static_cast<unsigned>(attempt)));
+      std::this_thread::sleep_for(60ms * (1U << static_cast<unsigned>(attempt)));
     }
   }
 }
@@ -49,23 +63,25 @@ std::string address(const Repository& repository, const std::string& revision,
                      replaced(revision, {{"/", "%2F"}, {"+", "%2B"}}), path);
 }
 
-[[noreturn]] void refused(long status) {
-  throw std::runtime_error(
-      fmt::format("the Hub refused it with HTTP {}{}", status,
-                  status == 401 || status == 403
-                      ? "; check the name, and set HF_TOKEN if it is private or gated"
-                      : ""));
+[[noreturn]] void refused(long status, bool from_elsewhere = false) {
+  const char* advice =
+      from_elsewhere
+          ? "; HF_ENDPOINT redirects to another server, which is not given the token, so "
+            "name that one if the model is private or gated"
+          : "; check the name, and set HF_TOKEN if it is private or gated";
+  throw std::runtime_error(fmt::format("the Hub refused it with HTTP {}{}", status,
+                                       status == 401 || status == 403 ? advice : ""));
 }
 
 /// The first of `paths` that the revision has.
 RemoteFile locate(const Repository& repository, const std::string& revision,
                   const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
-    auto [status, headers] = head(address(repository, revision, path));
+    auto [status, headers, from_elsewhere] = head(address(repository, revision, path));
     if (headers["x-error-code"] == "RevisionNotFound")
       throw std::runtime_error("the Hub has no such revision of it");
     if (status == 404) continue;
-    if (status >= 400) refused(status);
+    if (status >= 400) refused(status, from_elsewhere);
     // A large file is a link to other storage.
     const bool linked = headers.contains("x-linked-etag");
     const std::string size = headers[linked ? "x-linked-size" : "content-length"];
@@ -158,15 +174,30 @@ void add_to_cache(const Repository& repository, const RemoteFile& file) {
   fs::create_symlink(blob.lexically_relative(link.parent_path()), link);
 }
 
+/// Notes that the commit lacks those of `paths` that come before `found`. This only saves asking
+/// again, so a cache that cannot be written is no fault.
+void note_absences(const fs::path& folder, const std::vector<std::string>& paths,
+                   const std::string& found) {
+  for (auto path = paths.begin(); *path != found; ++path) {
+    std::error_code ignored;
+    fs::create_directories((folder / *path).parent_path(), ignored);
+    std::ofstream(folder / *path).close();
+  }
+}
+
 /// Returns the bytes that the cache lacked.
 int64_t fetch_missing(const Repository& repository, const std::string& commit, const Wanted& wanted,
                       bool dry_run) {
+  const fs::path snapshot = repository.snapshot(commit);
   std::vector<RemoteFile> missing;
   int64_t bytes = 0;
   for (const auto& paths : wanted) {
-    if (find_file(repository.snapshot(commit), paths)) continue;
-    missing.push_back(with_retries([&](int&) { return locate(repository, commit, paths); }));
-    bytes += std::max<int64_t>(missing.back().size, 1);
+    if (find_file(snapshot, paths) == repository.best_possible(commit, paths)) continue;
+    const RemoteFile file = with_retries([&](int&) { return locate(repository, commit, paths); });
+    if (!dry_run) note_absences(repository.absences(commit), paths, file.path);
+    if (find_file(snapshot, {file.path})) continue;
+    missing.push_back(file);
+    bytes += std::max<int64_t>(file.size, 1);
   }
   if (dry_run || missing.empty()) return bytes;
   fmt::println(stderr, "Downloading {} at commit {}: {:.0f} MB", repository.name, commit,
@@ -179,7 +210,7 @@ int64_t fetch_missing(const Repository& repository, const std::string& commit, c
 
 Snapshot download(const Repository& repository, const Wanted& wanted, bool dry_run) {
   const std::string cached = repository.cached_commit();
-  const bool has_copy = !cached.empty() && find_files(repository.snapshot(cached), wanted);
+  const bool has_copy = cache_fault(repository, wanted).empty();
   Snapshot snapshot;
   try {
     snapshot.commit = with_retries([&](int& attempt) {

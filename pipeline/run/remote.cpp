@@ -12,12 +12,13 @@ namespace {
 /// {"commit", "missing_bytes"}, or {"error"}.
 Json find_snapshot(const hub::Repository& repository, const hub::Wanted& wanted,
                    const RunOptions& options) {
-  const bool offline = hub::is_on("HF_HUB_OFFLINE");
   const std::string commit = repository.cached_commit();
-  if ((offline || commit == repository.revision) && !commit.empty() &&
-      hub::find_files(repository.snapshot(commit), wanted))
-    return {{"commit", commit}, {"missing_bytes", 0}};
-  if (offline) return {{"error", "it is not in the cache, and HF_HUB_OFFLINE is set"}};
+  Json cached{{"commit", commit}, {"missing_bytes", 0}};
+  if (hub::is_on("HF_HUB_OFFLINE")) {
+    const std::string fault = hub::cache_fault(repository, wanted);
+    return fault.empty() ? cached : Json{{"error", fault + ", and HF_HUB_OFFLINE is set"}};
+  }
+  if (commit == repository.revision && hub::is_settled(repository, commit, wanted)) return cached;
 
   const Json request{{"name", repository.name},
                      {"revision", repository.revision},

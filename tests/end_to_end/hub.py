@@ -2,6 +2,8 @@
 
 import hashlib
 import threading
+import time
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
@@ -24,6 +26,11 @@ class Handler(BaseHTTPRequestHandler):
         hub.requests.append((self.server, self.command, self.path, self.headers))
         if self.server is hub.storage:
             return self.send_content(hub.blobs[self.path[1:]], {}, hub.faults)
+        if self.server is hub.mirror:
+            return self.answer(308, {"Location": address(hub.front) + self.path})
+        if headers := hub.busy_headers():
+            hub.turned_away += 1
+            return self.answer(429, headers)
         if hub.statuses:
             return self.answer(hub.statuses.pop(0))
         if hub.token and self.headers["Authorization"] != f"Bearer {hub.token}":
@@ -69,13 +76,17 @@ def address(server):
 
 
 class Hub:
-    """It has the model org/model. Large files come from a second server, as on the real one."""
+    """It has the model org/model. Large files come from a second server, as on the real one.
+
+    A third is a mirror, which only redirects to the first.
+    """
 
     def __init__(self, tls=None):
         self.commits, self.references, self.blobs = {}, {}, {}
         self.requests, self.statuses, self.faults = [], [], []
         self.token = self.tag = None
-        self.front, self.storage = self.serve(tls), self.serve(tls)
+        self.rate_limit, self.busy_until, self.turned_away = None, None, 0
+        self.front, self.storage, self.mirror = (self.serve(tls) for _ in range(3))
 
     def serve(self, tls):
         server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
@@ -86,7 +97,7 @@ class Hub:
         return server
 
     def close(self):
-        for server in [self.front, self.storage]:
+        for server in [self.front, self.storage, self.mirror]:
             server.shutdown()
             server.server_close()
 
@@ -94,6 +105,22 @@ class Hub:
         commit = hashlib.sha1(str(len(self.commits)).encode()).hexdigest()
         self.commits[commit], self.references[reference] = files, commit
         return commit
+
+    def limit_rate(self, header, seconds):
+        """From the next request on, it turns all away for that long, and says so in this form."""
+        self.rate_limit = header, seconds
+
+    def busy_headers(self):
+        if not self.rate_limit:
+            return None
+        header, seconds = self.rate_limit
+        self.busy_until = self.busy_until or int(time.time()) + seconds
+        forms = {
+            "seconds": {"Retry-After": seconds},
+            "date": {"Retry-After": formatdate(self.busy_until, usegmt=True)},
+            "RateLimit": {"RateLimit": f'"resolvers";r=0;t={seconds}'},
+        }
+        return forms[header] if time.time() < self.busy_until else None
 
     def downloads(self):
         """The Range header of each request for a large file."""

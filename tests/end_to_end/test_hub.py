@@ -1,5 +1,6 @@
 """Models by name, against a Hub on loopback."""
 
+import json
 import os
 import ssl
 import subprocess
@@ -33,6 +34,12 @@ def load(dgprobe, *arguments, name="org/model", **options):
     return dgprobe.experiment(text, *arguments, **options)
 
 
+def python_download(files, **environment):
+    code = "import sys, huggingface_hub as h\n"
+    code += "for f in sys.argv[1:]: h.hf_hub_download('org/model', f)"
+    subprocess.run([sys.executable, "-c", code, *files], env=os.environ | environment, check=True)
+
+
 def test_a_probe_by_name_equals_one_by_folder_and_records_the_commit(hub, dgprobe):
     by_name = dgprobe.probe(IMAGES / "sneaker.png", model="org/model", quantities="lid_pca")
     origin = f"org/model@{hub.references['main']}"
@@ -44,18 +51,11 @@ def test_a_probe_by_name_equals_one_by_folder_and_records_the_commit(hub, dgprob
 
 
 def test_the_cache_is_shared_with_the_python_client_both_ways(hub, dgprobe, tmp_path, monkeypatch):
-    def python_download(**environment):
-        code = "import sys, huggingface_hub as h\n"
-        code += "for f in sys.argv[1:]: h.hf_hub_download('org/model', f)"
-        subprocess.run(
-            [sys.executable, "-c", code, *FILES], env=os.environ | environment, check=True
-        )
-
     hub.storage.host = "localhost"  # the client takes another port for the Hub itself
     load(dgprobe)
-    python_download(HF_HUB_OFFLINE="1")
+    python_download(FILES, HF_HUB_OFFLINE="1")
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "other"))
-    python_download()
+    python_download(FILES)
     hub.requests.clear()
     assert load(dgprobe).summary["ran"] == 0
     assert {method for _, method, _, _ in hub.requests} == {"HEAD"}
@@ -209,3 +209,68 @@ def test_sharded_half_precision_weights(hub, dgprobe, tmp_path, monkeypatch):
     assert (weight == unet.conv_in.weight.numpy()).all()
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     assert load(dgprobe).summary["ran"] == 0
+
+
+def half_precision_files(folder):
+    checkpoints.load(MODEL).half().save_pretrained(folder / "unet", variant="fp16")
+    return {f"unet/{path.name}": path.read_bytes() for path in (folder / "unet").glob("*fp16*")}
+
+
+@pytest.mark.parametrize("lacking", ["model_index.json", WEIGHTS])
+def test_a_cache_that_python_part_filled_gives_what_an_empty_one_does(
+    lacking, hub, dgprobe, tmp_path, monkeypatch
+):
+    index = json.loads(FILES["model_index.json"]) | {"vqvae": ["diffusers", "VQModel"]}
+    files = (
+        FILES | half_precision_files(tmp_path) | {"model_index.json": json.dumps(index).encode()}
+    )
+    commit = hub.commit(files)
+    expected = (load(dgprobe).out / "model/model.h5").read_bytes()
+    hub.storage.host = "localhost"
+    for number, name in enumerate(["org/model", f"org/model@{commit}"]):
+        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / f"cache{number}"))
+        python_download(files.keys() - {lacking})
+        monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+        assert "may also have" in load(dgprobe, name=name, status=2).stderr
+        for offline in "01":
+            monkeypatch.setenv("HF_HUB_OFFLINE", offline)
+            assert (load(dgprobe, name=name).out / "model/model.h5").read_bytes() == expected
+        monkeypatch.delenv("HF_HUB_OFFLINE")
+
+
+def test_a_cache_that_python_filled_serves_offline(hub, dgprobe, monkeypatch):
+    hub.commit({name.split("/")[-1]: content for name, content in FILES.items()})
+    hub.storage.host = "localhost"
+    python_download(["config.json", "scheduler_config.json", WEIGHTS.removeprefix("unet/")])
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    load(dgprobe)
+
+
+@pytest.mark.parametrize("header", ["seconds", "date", "RateLimit"])
+def test_a_busy_hub_is_left_alone_for_as_long_as_it_asks(header, hub, dgprobe):
+    hub.limit_rate(header, seconds=2)
+    load(dgprobe)
+    assert hub.turned_away == 1
+
+
+def test_a_wait_of_hours_is_refused(hub, dgprobe):
+    hub.limit_rate("seconds", seconds=7200)
+    assert "asks for a wait of 2 h" in load(dgprobe, status=2).stderr
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_a_mirror_may_redirect_to_the_hub_which_does_not_get_its_token(
+    host, hub, dgprobe, monkeypatch
+):
+    hub.front.host = host
+    monkeypatch.setenv("HF_ENDPOINT", address(hub.mirror))
+    monkeypatch.setenv("HF_TOKEN", TOKEN)
+    assert load(dgprobe, name="old/name").summary["models"] == [
+        f"old/name@{hub.references['main']}"
+    ]
+    assert {(server is hub.mirror, h["Authorization"]) for server, _, _, h in hub.requests} == {
+        (True, f"Bearer {TOKEN}"),
+        (False, None),
+    }
+    hub.token = TOKEN
+    assert "not given the token" in load(dgprobe, status=2).stderr
