@@ -130,7 +130,10 @@ TEST_F(Commands, CannotChangeTheStoreThroughTheirInputsOrLinks) {
   a: {stage: command, with: {run: 'mkdir $DG_OUT/d; ln -s $PWD/mine $DG_OUT/d/soft; ln mine $DG_OUT/hard'}, publish: true}
   b: {stage: command, in: {a: a}, with: {run: 'echo junk > $DG_IN/a/hard; rm $DG_IN/a/d/soft'}})";
   run(yaml);
-  write_file(path("mine"), "2");
+  // The line names `mine`, so the linked file is changed under another name.
+  fs::rename(path("mine"), path("linked"));
+  write_file(path("linked"), "2");
+  write("mine", "1");
   fs::remove_all(path("out"));
   EXPECT_EQ(run(yaml).count(State::cached), 2);
   EXPECT_EQ(out("a/hard") + out("a/d/soft"), "11");
