@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <fstream>
 #include <memory>
@@ -40,11 +41,14 @@ std::vector<char*> pointers(const std::vector<std::string>& words) {
   return list;
 }
 
-std::vector<std::string> whole_environment(const std::vector<std::string>& own) {
+std::vector<std::string> whole_environment(const Command& command) {
+  const std::vector<std::string>& own = command.environment;
   std::vector<std::string> all = own;
   for (char* const* variable = environ; *variable != nullptr; ++variable) {
     const std::string_view name(*variable, std::strcspn(*variable, "=") + 1);
     if (!name.starts_with("DG_") &&
+        std::ranges::none_of(command.withheld,
+                             [&](const std::string& start) { return name.starts_with(start); }) &&
         std::ranges::none_of(own, [&](const std::string& ours) { return ours.starts_with(name); }))
       all.emplace_back(*variable);
   }
@@ -53,7 +57,7 @@ std::vector<std::string> whole_environment(const std::vector<std::string>& own) 
 
 /// `streams` are the child's first three descriptors. With a `group` of 0 it leads a new one.
 pid_t spawn(const Command& command, std::array<int, 3> streams, pid_t group) {
-  const std::vector<std::string> variables = whole_environment(command.environment);
+  const std::vector<std::string> variables = whole_environment(command);
   const std::vector<char*> arguments = pointers(command.words);
   const std::vector<char*> environment = pointers(variables);
   volatile int error = 0;
@@ -62,6 +66,8 @@ pid_t spawn(const Command& command, std::array<int, 3> streams, pid_t group) {
   const pid_t pid = vfork();  // NOLINT(bugprone-unsafe-functions)
   if (pid == 0) {
     setpgid(0, group);
+    // A service manager may have left it ignored, and `yes | head` relies on it.
+    std::ignore = std::signal(SIGPIPE, SIG_DFL);
     for (int stream = 0; stream < 3; ++stream) dup2(streams[stream], stream);
     if (command.folder.empty() || chdir(command.folder.c_str()) == 0)
       execvpe(arguments[0], arguments.data(), environment.data());

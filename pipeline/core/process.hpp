@@ -16,6 +16,8 @@ struct Command {
   fs::path folder{};
   /// NAME=value. These replace this process's own, and none that starts with DG_ is passed on.
   std::vector<std::string> environment{};
+  /// Nor is any passed on that starts with one of these.
+  std::vector<std::string> withheld{};
   Capture capture = Capture::output;
   /// It hands its environment to processes that must outlive this one, as sbatch does to a job.
   bool delegates = false;

@@ -85,6 +85,7 @@ class Preflight {
     for (const Param& param : node.stage->params) {
       if (!param.is_path()) continue;
       for (Json& file : node.params.at(param.name).at("files")) {
+        if (file.contains("digest")) continue;
         const std::string path = file.at("path");
         if (!files_.contains(path)) files_[path] = session_.digests.of(path);
         file["digest"] = files_[path];

@@ -81,11 +81,15 @@ void ProgressBar::show(const Workload& work, int cores, const std::string& statu
   due_ = Clock::now() + (terminal_ ? 200ms : between_lines);
 }
 
+void say(const std::string& line) {
+  fmt::println(stderr, "{}dgprobe: {}", isatty(STDERR_FILENO) != 0 ? "\r\033[K" : "",
+               printable(line));
+}
+
 void report_left_out(const std::map<std::string, std::string>& left_out) {
   constexpr size_t kMostListed = 20;
   for (const auto& [name, reason] : left_out | std::views::take(kMostListed))
-    fmt::println(stderr, "{}dgprobe: {} {}", isatty(STDERR_FILENO) != 0 ? "\r\033[K" : "",
-                 printable(name), printable(reason));
+    say(fmt::format("{} {}", name, reason));
 }
 
 }  // namespace dgprobe::pipeline

@@ -46,6 +46,9 @@ class ProgressBar {
   std::chrono::steady_clock::time_point due_;
 };
 
+/// Prints a line on standard error, over any bar that is there.
+void say(const std::string& line);
+
 /// Says at once which inputs a node went on without, as the rest of the run may be long.
 void report_left_out(const std::map<std::string, std::string>& left_out);
 

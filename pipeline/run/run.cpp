@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "pipeline/core/interrupt.hpp"
+#include "pipeline/run/named_files.hpp"
 #include "pipeline/run/publish.hpp"
 #include "pipeline/run/recorder.hpp"
 #include "pipeline/run/resources.hpp"
@@ -74,6 +76,7 @@ RunReport run_graph(Graph graph, Session& session) {
     check_writable("--store", options.store);
     check_writable("--out", options.out);
   }
+  NamedFiles named(graph, session);
   std::vector<Forecast> forecasts = preflight(graph, session);
   grant_resources(graph, forecasts, options);
   RunReport report{.graph = std::move(graph), .results = {}, .published = {}};
@@ -87,12 +90,18 @@ RunReport run_graph(Graph graph, Session& session) {
   Recorder recorder(session);
   keep_facts(session);
   for (int round = 1;; ++round) {
-    add_round(report, schedule(report.graph, forecasts, session, &recorder));
+    try {
+      add_round(report, schedule(report.graph, forecasts, session, &recorder));
+    } catch (const Interrupted&) {
+      named.note_changes(report.graph, {});
+      throw;
+    }
     const bool damaged = std::ranges::any_of(report.results, &NodeResult::damaged);
     if ((!damaged || round == kMostRounds) && publish(report, session)) break;
     if (round == kMostRounds)
       throw std::runtime_error("files in the store keep being damaged; check its disk");
   }
+  named.note_changes(report.graph, report.results);
   recorder.finish(report);
   remember_outputs(report, session);
   return report;

@@ -7,6 +7,7 @@
 
 #include "pipeline/core/suggest.hpp"
 #include "pipeline/spec/paths.hpp"
+#include "pipeline/spec/shell_line.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -83,10 +84,16 @@ void pass_named_params(Value& node, const Declaration& stage,
   std::string line = node.at("with").at("run").text;
   const Json files =
       resolve_paths(*find_named(stage.params, "files"), node.at("with").at("files")).at("files");
+  std::vector<fs::path> scripts;
   for (const Json& file : files) {
-    const fs::path path = to_plain(file.at("path"));
-    if (files.size() <= kMostScripts && fs::file_size(path) <= kLargestScript)
-      line += '\n' + read_file(path);
+    if (files.size() <= kMostScripts) scripts.emplace_back(to_plain(file.at("path")));
+  }
+  for (const auto& [name, path] :
+       FileFinder().named_by(line, fs::current_path() / node.name_where.origin->folder)) {
+    if (is_source(path)) scripts.push_back(path);
+  }
+  for (const fs::path& path : scripts) {
+    if (fs::file_size(path) <= kLargestScript) line += '\n' + read_file(path);
   }
   for (size_t at = line.find("DG_"); at != std::string::npos; at = line.find("DG_", at + 1)) {
     const std::string name = variable_at(line, at);

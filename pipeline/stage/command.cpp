@@ -12,6 +12,64 @@
 namespace dgprobe::pipeline {
 namespace {
 
+/// Sets Bash up to run the line in $2 as `sh -e` would, but also to stop where an early command of
+/// a pipe has failed.
+///
+/// `pipefail` would not do: it fails `yes | head`, and takes the wrong branch after `… | grep -q
+/// x`. So each pipe's statuses are judged afterwards, by a trap before the next command. Bash names
+/// a command as it prints it in a function, which is how the trap finds the pipe in the line.
+constexpr const char* kShell = R"sh(
+dg_line=$2 dg_shell=$$ dg_log=/proc/$PPID/fd/2 dg_pipe= dg_commands=() dg_judged=; shift 2
+eval "dg_text() { :
+$dg_line
+
+}"
+dg_text=$(declare -f dg_text); unset -f dg_text
+# Python and some others do not die of SIGPIPE, but report it and exit.
+dg_was_cut_off() {
+  local leaves='(^|\| )(head|read|sed .*q|.?awk .*exit|.?grep .*-[a-zA-Z]*[qm])'
+  [[ $dg_pipe =~ $leaves ]] && tac $dg_log | sed '/^dgprobe: /q' |
+    grep -qiE 'broken pipe|EPIPE|SIGPIPE|signal 13'
+}
+dg_judge() {
+  local i status ending answers='^(.?grep|diff|cmp) '
+  # The statuses outlast the start of a loop, a function or a subshell.
+  [[ ${dg_statuses[*]} == "$dg_judged" ]] && ((${#dg_commands[@]} < 2)) && return
+  dg_judged=${dg_statuses[*]}
+  for ending in ' || true' ' || :' '; then' '; do'; do
+    [[ $dg_text == *"$dg_pipe$ending"* ]] && return
+  done
+  for ((i = 0; i + 1 < ${#dg_statuses[@]}; ++i)); do
+    status=${dg_statuses[i]}
+    ((status == 0 || status == 141)) && continue
+    ((status == 1 && ${#dg_commands[@]} == ${#dg_statuses[@]})) &&
+      [[ ${dg_commands[i]} =~ $answers ]] && continue
+    if dg_was_cut_off; then
+      echo "dgprobe: the end of that pipe had read all that it needed" >>$dg_log
+      return
+    fi
+    printf 'sh: command %d of a pipe failed: %s\n' $((i + 1)) "$dg_pipe" >>$dg_log
+    trap - DEBUG RETURN
+    exit "$status"
+  done
+}
+dg_trap='{
+  dg_statuses=("${PIPESTATUS[@]}") dg_next=$BASH_COMMAND
+  if [[ ${FUNCNAME-} == dg_* ]]; then :
+  elif [[ $dg_text == *"$dg_pipe | $dg_next"* ]]; then
+    dg_pipe+=" | $dg_next" dg_commands+=("$dg_next")
+  else
+    ((${#dg_statuses[@]} < 2)) || dg_judge || :
+    ((BASHPID == dg_shell)) || { dg_shell=$BASHPID; trap "$dg_trap" EXIT; }
+    dg_pipe=$dg_next dg_commands=("$dg_next")
+  fi
+} 2>/dev/null'
+shopt -s xpg_echo
+shopt -s inherit_errexit 2>/dev/null
+set -eT
+trap "$dg_trap" DEBUG RETURN
+)sh";
+
 /// Copies, so that no command can change what the store holds.
 void lay_out_inputs(const Context& context, const fs::path& folder) {
   fs::create_directory(folder);
@@ -67,7 +125,8 @@ void run(Context& context) {
   const fs::path out = context.scratch() / ("out-" + attempt);
   lay_out_inputs(context, in);
   fs::create_directory(out);
-  Command command{.words = {"/bin/sh", "-ec", context.text("run")},
+  Command command{.words = {"/bin/bash", "--norc", "-c", R"(eval "$1"; eval "$dg_line"$'\n\nexit')",
+                            "sh", kShell, context.text("run")},
                   .folder = context.folder(),
                   .environment = {"DG_IN=" + in.string(), "DG_OUT=" + out.string(),
                                   fmt::format("DG_CPUS={}", context.threads())},
@@ -96,11 +155,12 @@ const Stage stage(
             "`$DG_IN/<name>/`, and any further parameters and grid axes, which are `$DG_<name>`.",
         .params = {{.name = "run",
                     .type = Type::text,
-                    .doc = "For `sh -e`. Nothing is pasted into it."},
+                    .doc = "For Bash. It stops at the first command that fails, and nothing is "
+                           "pasted into it."},
                    {.name = "files",
                     .type = Type::files,
                     .fallback = no_files(),
-                    .doc = "What it reads besides its inputs, such as its script.",
+                    .doc = "What it reads besides its inputs and the files that the line names.",
                     .by_path = true}},
         .output = "files",
         .writes = "whatever it leaves in `$DG_OUT`.",

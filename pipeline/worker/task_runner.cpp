@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -46,7 +47,7 @@ void check_files_are_unchanged(const Stage& stage, const Json& params) {
     if (!param.is_path()) continue;
     for (const Json& file : params.at(param.name).at("files")) {
       const std::string path = file.at("path");
-      if (!digests().matches(path, file.at("digest")))
+      if (!file.contains("may_change") && !digests().matches(path, file.at("digest")))
         throw std::runtime_error(path + " changed during the run; run again");
     }
   }
@@ -111,6 +112,18 @@ Json provenance_of(const Json& task, const Runtime& runtime) {
   static const Json versions = runtime.versions();
   provenance.update({{"finished", timestamp()}, {"versions", versions}});
   return provenance;
+}
+
+/// What this process has used, with the programs that it has run to their end.
+double cpu_seconds() {
+  double seconds = 0;
+  for (const int who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
+    rusage usage{};
+    getrusage(who, &usage);
+    for (const timeval& time : {usage.ru_utime, usage.ru_stime})
+      seconds += static_cast<double>(time.tv_sec) + (1e-6 * static_cast<double>(time.tv_usec));
+  }
+  return seconds;
 }
 
 /// The i-th of n nearly equal shares.
@@ -192,6 +205,7 @@ class Batch {
 
   void compute(Tasks tasks) {
     const Clock::time_point start = Clock::now();
+    const double cpu_at_start = cpu_seconds();
     const Log log(store_.log(tasks[0]->at("key")));
     std::vector<Context> contexts;
     contexts.reserve(tasks.size());
@@ -201,7 +215,7 @@ class Batch {
     Usage usage = runtime_.around(contexts.front(), [&] { stage_.run(contexts); });
     usage.tasks = 1;
     usage.seconds = std::chrono::duration<double>(Clock::now() - start).count();
-    usage.core_seconds = usage.seconds * contexts.front().threads();
+    usage.core_seconds = cpu_seconds() - cpu_at_start;
     usage.peak_memory = peak_memory();
     for (int64_t i = 0; i < std::ssize(tasks); ++i)
       keep(*tasks[i], contexts[i].finish(), share_of(usage, i, std::ssize(tasks)), tasks.size());
