@@ -22,6 +22,8 @@ class Executor {
   virtual void submit(size_t id, const Json& task, const Forecast& forecast) = 0;
   /// The next reply, if one comes in time. Throws Interrupted on SIGINT or SIGTERM.
   virtual std::optional<Reply> wait(std::chrono::milliseconds timeout) = 0;
+  /// Why tasks that were submitted have not started, or empty.
+  [[nodiscard]] virtual std::string hold_up() const { return ""; }
 };
 
 /// The session's own workers, within its cores and memory.

@@ -253,7 +253,7 @@ class Scheduler {
     const Output output = message.at("output");
     if (!message.contains("cached")) {
       work_.finished_passes += forecasts_[job.node()].passes;
-      work_.finished_core_seconds += output.usage.core_seconds;
+      work_.finished_core_seconds += output.usage.seconds * forecasts_[job.node()].threads;
       NodeResult& result = results_[job.node()];
       if (result.state != State::failed) result.state = State::ran;
       result.spent += output.usage;
@@ -328,10 +328,12 @@ class Scheduler {
            .seconds = std::chrono::duration<double>(Clock::now() - job.start).count(),
            .threads = forecasts_[job.node()].threads});
     }
+    const std::string hold_up = executor_->hold_up();
     bar.show(work_, session_.options.cores,
-             fmt::format("{}/{} nodes  {}", finished_nodes_, graph_.size(),
+             fmt::format("{}/{} nodes  {}{}", finished_nodes_, graph_.size(),
                          running_.empty() ? "waiting for another run"
-                                          : graph_[jobs_.at(*running_.begin()).node()].name));
+                                          : graph_[jobs_.at(*running_.begin()).node()].name,
+                         hold_up.empty() ? "" : " (" + hold_up + ")"));
   }
 
   const Graph& graph_;

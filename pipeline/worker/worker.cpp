@@ -5,14 +5,15 @@
 
 #include <algorithm>
 #include <chrono>
-#include <sstream>
 #include <thread>
 
 #include "pipeline/core/memory.hpp"
+#include "pipeline/core/shared_files.hpp"
 #include "pipeline/stage/manifest.hpp"
 #include "pipeline/stage/source_tree.hpp"
 #include "pipeline/stage/stage.hpp"
 #include "pipeline/worker/build_id.hpp"
+#include "pipeline/worker/job_files.hpp"
 #include "pipeline/worker/protocol.hpp"
 #include "pipeline/worker/task_runner.hpp"
 
@@ -68,17 +69,26 @@ void serve(const Runtime& runtime) {
   }
 }
 
+/// Other machines wrote them, and one that this machine cannot see would be taken as damaged.
+void wait_for_inputs(const Json& task) {
+  for (const Json& items : task.at("inputs")) {
+    for (const Json& item : items) {
+      if (!wait_until_visible(to_plain(item.at("path")))) return;
+    }
+  }
+  for (const Json& other : task.value("others", Json())) wait_for_inputs(other);
+}
+
 /// A job that Slurm has started again passes over what it had answered.
 void run_job(const Runtime& runtime, const fs::path& file) {
-  std::istringstream lines(read_file(file));
-  for (std::string line; std::getline(lines, line);) {
-    const Json task = Json::parse(line);
-    const fs::path reply = file.parent_path() / (to_plain(task.at("key")) + ".reply");
-    if (fs::exists(reply)) continue;
+  JobFiles files(file);
+  for (const Json& task : files.tasks()) {
+    if (files.replies().contains(task.at("key"))) continue;
+    wait_for_inputs(task);
     const Json message = answer(task, runtime, [](double) {}, /*waits=*/true);
     // Slurm ends a job by signalling each of its processes, and a command may get it before we do.
     if (message.contains("error")) std::this_thread::sleep_for(std::chrono::seconds(1));
-    write_atomically(reply, to_line(message));
+    files.reply(task.at("key"), message);
     release_memory();
   }
 }

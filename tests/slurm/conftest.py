@@ -30,11 +30,17 @@ SelectTypeParameters=CR_CPU_Memory
 DefMemPerCPU=500
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1,requeue_delay=1
 SlurmdParameters=config_overrides
+MaxArraySize=4
+JobAcctGatherType=jobacct_gather/linux
+JobAcctGatherParams=OverMemoryKill
+JobAcctGatherFrequency=task=600
 ReturnToService=2
 MpiDefault=none
 MailProg=/bin/true
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000
 PartitionName=main Nodes=localhost Default=YES State=UP
+PartitionName=short Nodes=localhost MaxTime=10 DefaultTime=5 State=UP
+PartitionName=closed Nodes=localhost State=DOWN
 """
 
 
