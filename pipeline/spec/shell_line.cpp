@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <ranges>
 #include <set>
 #include <span>
 #include <vector>
@@ -63,8 +64,8 @@ std::string with_values(const std::string& word, const Json& params) {
   }
   std::string text = word;
   // From the end, so that $DG_ab comes before $DG_a.
-  for (auto value = values.rbegin(); value != values.rend(); ++value)
-    text = replaced(text, {{value->first, value->second}});
+  for (const auto& [name, value] : std::views::reverse(values))
+    text = replaced(text, {{name, value}});
   return text;
 }
 
