@@ -43,9 +43,12 @@ class Preflight {
       if (param.each) forecast.tasks = node.params.at(param.name).at("files").size();
     }
 
-    Json facts = node.stage->inspects ? inspect(node, std::move(input_facts)) : Json::object();
+    Json facts = node.stage->inspects ? inspect(node, input_facts) : Json::object();
+    while (add_linked_digests(node, facts)) facts = inspect(node, input_facts);
     facts.emplace("items", forecast.tasks);
     forecast.needs = facts.value("needs", forecast.needs);
+    // Unlike `needs`, this is not passed on to the nodes that follow.
+    forecast.needs.memory += facts.value("extra_memory", int64_t{0});
     forecast.passes *= forecast.needs.gflop;
     forecast.facts = facts_.emplace_back(std::move(facts));
     return forecast;
@@ -91,6 +94,27 @@ class Preflight {
         file["digest"] = files_[path];
       }
     }
+  } catch (const std::system_error& error) {
+    blame(node, error.what());
+  }
+
+  /// The fact `links` names, by parameter and file, the other files that reading it may open. Their
+  /// content joins its key. True if any is new, as the facts may then be out of date.
+  bool add_linked_digests(Node& node, const Json& facts) try {
+    bool added = false;
+    const Json links = facts.value("links", Json::object());
+    for (const auto& [param, by_file] : links.items()) {
+      for (Json& file : node.params.at(param).at("files")) {
+        for (const std::string& link :
+             by_file.value(to_plain(file.at("name")), std::vector<std::string>())) {
+          if (file["links"].contains(link)) continue;
+          const fs::path path = fs::path(to_plain(file.at("path"))).parent_path() / link;
+          file["links"][link] = fs::is_regular_file(path) ? session_.digests.of(path) : Digest();
+          added = true;
+        }
+      }
+    }
+    return added;
   } catch (const std::system_error& error) {
     blame(node, error.what());
   }
