@@ -87,7 +87,7 @@ def test_points_are_named_apart(dgprobe, inputs):
 @pytest.mark.parametrize(
     ("array", "cause"),
     [
-        (PIXELS, "0-255"),
+        (PIXELS.astype("i8"), "0-255"),
         (PIXELS.astype("f4"), "0-255"),
         (UNITS * np.nan, "NaN"),
         (UNITS[:27], "has shape [27, 28]"),
@@ -164,7 +164,7 @@ def test_bad_files_in_a_folder_are_reported_and_cost_nothing(dgprobe, inputs):
     photo(64, 64).save(inputs / "cut.jpg")
     (inputs / "cut.jpg").write_bytes((inputs / "cut.jpg").read_bytes()[:-300])
     (inputs / "a.png").touch()
-    np.save(inputs / "pixels.npy", PIXELS)
+    np.save(inputs / "pixels.npy", PIXELS.astype("i8"))
     for _ in ["cold", "cached"]:
         run = dgprobe.probe(inputs, quantities="r0", status=1)
         assert {key[0]: row.status for key, row in run.rows().items()} == {
