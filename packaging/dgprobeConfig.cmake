@@ -13,4 +13,6 @@ target_include_directories(dgprobe::geometry INTERFACE ${dgprobe_prefix}/include
 target_compile_options(dgprobe::geometry INTERFACE -fvisibility=hidden)
 target_link_directories(dgprobe::geometry INTERFACE ${dgprobe_prefix}/lib)
 target_link_options(dgprobe::geometry INTERFACE LINKER:-rpath,${dgprobe_prefix}/lib LINKER:--disable-new-dtags)
-target_link_libraries(dgprobe::geometry INTERFACE torch_cpu c10 dnnl fmt hdf5 png turbojpeg exif gomp pthread)
+# Assimp exports functions with the names of libzip's and LibTorch's, so it must follow them.
+target_link_libraries(dgprobe::geometry INTERFACE torch_cpu c10 dnnl fmt
+  exif hdf5 jpeg leptonica png tiff webp webpdemux zip assimp gomp pthread)

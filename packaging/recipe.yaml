@@ -31,6 +31,11 @@ requirements:
     - libpng 1.6.59.*
     - libjpeg-turbo 3.2.0.*
     - libexif 0.6.26.*
+    - libtiff 4.7.2.*
+    - libwebp-base 1.6.0.*
+    - leptonica 1.87.0.*
+    - assimp 6.0.5.*
+    - libzip 1.12.1.*
     - zlib 1.3.2.*
     - libcurl 8.23.0.*
     - openssl 3.6.5.*

@@ -3,5 +3,6 @@ include: [model.yaml]
 params:
   input:
   dataset: ""
+  columns: []
 nodes:
-  x0: {stage: load_points, in: {model: model}, with: {files: $input, dataset: $dataset}}
+  x0: {stage: load_points, in: {model: model}, with: {files: $input, dataset: $dataset, columns: $columns}}

@@ -107,7 +107,7 @@ CLI::Option* add_model(CLI::App& command, ProbeOptions& options) {
 CLI::Option* add_inputs(CLI::App& command, ProbeOptions& options, const std::string& more) {
   return command
       .add_option("--input", options.inputs,
-                  "PNG, JPEG, .npy, HDF5, .xyz or CSV files, or folders of them" + more)
+                  "Images, arrays, tables or clouds, or folders of them" + more)
       ->type_name("PATH");
 }
 

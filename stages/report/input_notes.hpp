@@ -5,10 +5,11 @@
 
 namespace dgprobe {
 
-/// The inputs that were resized or left out, and why: a header, and a row for each.
+/// The inputs that were changed or left out, and why: a header, and a row for each. The first with
+/// each kind of note come first, so that a thousand of one kind hide no other.
 TextTable input_notes(const Context& context);
 
-/// A line about the first of those that were used, for a terminal.
+/// For a terminal, a line for each kind of note on those that were used.
 std::string input_notes_in_words(const TextTable& notes);
 
 }  // namespace dgprobe

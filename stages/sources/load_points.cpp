@@ -4,6 +4,7 @@
 
 #include "stages/common/arrays.hpp"
 #include "stages/common/declare.hpp"
+#include "stages/lib/formats/image_file.hpp"
 #include "stages/lib/formats/points.hpp"
 
 namespace dgprobe {
@@ -13,25 +14,42 @@ using pipeline::InputFile;
 
 constexpr int64_t kMostPoints = 100'000;
 
-/// A folder of images often has its labels beside them.
-bool is_stray(const InputFile& file, const PointFormat& format) {
-  return file.in_folder && format.shape.size() == 3 && kind_of(file.path) == FileKind::table;
+/// A reader holds the file, the values in it, and up to twice as much again to decode or turn them.
+int64_t memory_for(const InputFile& file, const Tensor& values) {
+  return static_cast<int64_t>(std::filesystem::file_size(file.path) + (3 * values.nbytes()));
 }
 
-/// Once one file has been read, images are left to their own tasks, so that adding a few to a large
-/// set decodes only those.
+/// For folders that hold nothing else.
+[[noreturn]] void refuse_stray(const std::filesystem::path& path, const PointFormat& format) {
+  if (format.shape.size() == 3 && kind_of(path) == FileKind::table)
+    throw InputError("there are only tables, and the model takes images");
+  read_points(path, format);  // for its reason
+  throw InputError(
+      fmt::format("no file looks like points; to read {} as that, name it", path.string()));
+}
+
+/// Once one file has been read, only the headers of images are, so that adding a few to a large set
+/// decodes only those.
 Json inspect(const Context& context) {
   const Json& model = context.facts("model");
   const PointFormat format{.shape = model.at("shape"),
                            .latent = model.value("latent", false),
-                           .dataset = context.text("dataset")};
+                           .dataset = context.text("dataset"),
+                           .columns = context.param("columns")};
+  const std::vector<InputFile> files = context.files("files");
   int64_t points = 0;
+  int64_t memory = 0;
+  Json links = Json::object();
   std::string first_fault;
-  for (const InputFile& file : context.files("files")) {
-    if (is_stray(file, format)) continue;
+  for (const InputFile& file : files) {
+    if (file.in_folder && is_stray(file.path, format)) continue;
+    for (const auto& linked : linked_files(file.path)) links[file.name].push_back(linked.string());
     try {
-      const bool later = points > 0 && kind_of(file.path) == FileKind::image;
-      points += later ? 1 : read_points(file.path, format).x.size(0);
+      const bool image = kind_of(file.path) == FileKind::image;
+      const Tensor x = image && points > 0 ? at::empty(1) : read_points(file.path, format).x;
+      points += x.size(0);
+      memory = std::max(
+          memory, memory_for(file, image ? read_picture(file.path, Decode::header).pixels : x));
     } catch (const std::invalid_argument& error) {
       if (!file.in_folder) throw;
       if (first_fault.empty()) first_fault = error.what();
@@ -39,19 +57,19 @@ Json inspect(const Context& context) {
     if (points > kMostPoints)
       throw InputError(fmt::format("the files hold more than {} points", kMostPoints));
   }
-  if (points == 0)
-    throw InputError(first_fault.empty() ? "there are only tables, and the model takes images"
-                                         : first_fault);
-  return {{"items", points}};
+  if (points == 0 && first_fault.empty()) refuse_stray(files.front().path, format);
+  if (points == 0) throw InputError(first_fault);
+  return {{"items", points}, {"extra_memory", memory}, {"links", {{"files", links}}}};
 }
 
 void run(Context& context) {
   const ArtifactReader model = context.input("model").open();
   const PointFormat format{.shape = model.read<int64_t>("shape"),
                            .latent = model.has_attribute("latent"),
-                           .dataset = context.text("dataset")};
+                           .dataset = context.text("dataset"),
+                           .columns = context.param("columns")};
   const InputFile file = context.files("files").front();
-  if (is_stray(file, format)) return;
+  if (file.in_folder && is_stray(file.path, format)) return;
   Points points;
   try {
     points = read_points(file.path, format);
@@ -76,12 +94,19 @@ const Stage stage(
         .inputs = {model_input()},
         .params = {{.name = "files",
                     .type = Type::files,
-                    .doc = "PNG, JPEG, `.npy`, HDF5, `.xyz` or CSV files, or folders of them.",
+                    .doc = "Images, arrays, tables or clouds, or folders of them.",
                     .extensions = point_extensions(),
                     .each = true},
-                   text_param("dataset", "", "The array to take in an HDF5 file, if several fit.")},
+                   text_param(
+                       "dataset", "",
+                       "The array to take in an HDF5, `.npz` or `.pt` file, if several fit."),
+                   {.name = "columns",
+                    .type = Type::text,
+                    .fallback = Json::array(),
+                    .doc = "The columns to take in a table, by name or by number from 1.",
+                    .list = true}},
         .output = "points",
-        .writes = "`x`, and the attribute `note` if it was resized.",
+        .writes = "`x`, and the attribute `note` if it was resized or otherwise changed.",
     },
     run, inspect);
 

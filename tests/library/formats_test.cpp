@@ -5,10 +5,10 @@
 #include "pipeline/core/files.hpp"
 #include "stages/lib/diffusion/manifold.hpp"
 #include "stages/lib/diffusion/unet_config.hpp"
+#include "stages/lib/formats/columns.hpp"
 #include "stages/lib/formats/npy.hpp"
 #include "stages/lib/formats/png.hpp"
 #include "stages/lib/formats/safetensors.hpp"
-#include "stages/lib/formats/table.hpp"
 #include "tests/library/support.hpp"
 
 namespace dgprobe {
@@ -67,8 +67,8 @@ TEST(Formats, DamagedArraysAreRefused) {
 }
 
 TEST(Formats, DamagedImagesAreRefused) {
-  // The last chunk holds no pixels.
-  expect_survives_damage(read_file(DATA_FOLDER "/fashion-images/sneaker.png"), 12, read_png);
+  expect_survives_damage(read_file(DATA_FOLDER "/fashion-images/sneaker.png"), 0,
+                         [](const fs::path& path) { read_png(path, Decode::pixels); });
 }
 
 TEST(Formats, EveryManifoldThatIsAcceptedCanBeSampled) {
@@ -97,6 +97,11 @@ TEST(Formats, DamagedConfigurationsAreRefused) {
                          [](const fs::path& path) { UNetConfig::parse(read_file(path)); });
 }
 
+Tensor cloud_in(const fs::path& path) {
+  const Table table = read_table(path);
+  return values_of(table, columns_of_width(table, {3}));
+}
+
 TEST(Formats, ATableReadsTheSameHoweverItWasSaved) {
   const pipeline::ScratchFolder folder(fs::temp_directory_path());
   std::mt19937 random(3);
@@ -121,8 +126,105 @@ TEST(Formats, ATableReadsTheSameHoweverItWasSaved) {
       text += fmt::format("{}{}", fmt::join(cells, mark), end);
     }
     pipeline::write_file(folder.path() / "file", text);
-    EXPECT_TRUE(read_table(folder.path() / "file").equal(cloud)) << text;
+    EXPECT_TRUE(cloud_in(folder.path() / "file").equal(cloud)) << text;
   }
+}
+
+/// A cloud among columns and lines that are not part of it.
+class DressedTable {
+ public:
+  explicit DressedTable(int seed) : random_(seed), cloud_(Random(seed).normal(6 + (seed % 70), 3)) {
+    mark_ = pick({",", "\t", ";", " "});
+    comma_ = mark_ != "," && random_() % 2 == 0;
+    for (const char* name : {"a", "\"len, mm\"", "\"pos z\""}) kinds_.emplace_back(name);
+    for (const char* extra : {"id", "name", "label"}) {
+      if (random_() % 2 == 0)
+        kinds_.insert(kinds_.begin() + static_cast<int64_t>(random_() % (kinds_.size() + 1)),
+                      extra);
+    }
+    if (random_() % 3 == 0) kinds_.emplace(kinds_.begin(), "\"Unnamed: 0\"");
+    lines.push_back(pick({"", "Scan of a chair", "# made in 2024, twice", "sep=;"}));
+    lines.push_back(fmt::to_string(fmt::join(kinds_, mark_)));
+    for (const Tensor& point : cloud_.unbind()) lines.push_back(row(point));
+  }
+
+  [[nodiscard]] const Tensor& cloud() const { return cloud_; }
+  [[nodiscard]] std::string text() const { return fmt::to_string(fmt::join(lines, "\n")); }
+
+  std::string row(const Tensor& point) {
+    std::vector<std::string> cells;
+    int64_t axis = 0;
+    for (const std::string& kind : kinds_) {
+      if (kind == "name") {
+        cells.push_back(
+            pick({"cat", "\"class 1\"", "\"a, b; c\"", "\"two\nlines\"", "#2", "12/03/2024"}));
+      } else if (kind == "id" || kind == "label" || kind.starts_with("\"Unnamed")) {
+        cells.push_back(std::to_string(2 + (random_() % 500)));
+      } else {
+        cells.push_back(fmt::format("{:.9g}", point[axis++].item<double>()));
+        if (comma_) std::ranges::replace(cells.back(), '.', ',');
+      }
+    }
+    return fmt::to_string(fmt::join(cells, mark_));
+  }
+
+  std::vector<std::string> lines;
+
+ private:
+  std::string pick(std::initializer_list<const char*> choices) {
+    return std::data(choices)[random_() % choices.size()];
+  }
+
+  std::mt19937 random_;
+  Tensor cloud_;
+  std::string mark_;
+  bool comma_ = false;
+  std::vector<std::string> kinds_;
+};
+
+TEST(Formats, IndicesLabelsAndTitlesChangeNoPoint) {
+  const pipeline::ScratchFolder folder(fs::temp_directory_path());
+  for (int seed = 0; seed < 500; ++seed) {
+    const DressedTable table(seed);
+    pipeline::write_file(folder.path() / "file", table.text());
+    SCOPED_TRACE(table.text());
+    ASSERT_NO_THROW(ASSERT_TRUE(cloud_in(folder.path() / "file").equal(table.cloud())));
+  }
+}
+
+TEST(Formats, ARowOfTotalsOrOfOtherLengthIsRefused) {
+  const pipeline::ScratchFolder folder(fs::temp_directory_path());
+  for (int seed = 0; seed < 300; ++seed) {
+    DressedTable table(seed);
+    if (seed % 2 == 0) {
+      table.lines.push_back(table.row(table.cloud().sum(0)));
+    } else {
+      table.lines.insert(table.lines.begin() + 3 + (seed % 5), "0");
+    }
+    pipeline::write_file(folder.path() / "file", table.text());
+    ASSERT_THROW(cloud_in(folder.path() / "file"), std::invalid_argument) << table.text();
+  }
+}
+
+TEST(Formats, AnyTextGivesATableOrAMessage) {
+  const pipeline::ScratchFolder folder(fs::temp_directory_path());
+  const std::array words{"0", "1", "2", "1.5", "1,234", "x",  "id", "#", "\"",
+                         ",", ",", ";", "\t",  " ",     "\n", "\n", "-", "//"};
+  std::mt19937 random(4);
+  int read = 0;
+  for (int trial = 0; trial < 5000; ++trial) {
+    std::string text;
+    for (auto length = random() % 24; length > 0; --length)
+      text += words.at(random() % words.size());
+    pipeline::write_file(folder.path() / "file.xyz", text);
+    try {
+      ASSERT_GT(cloud_in(folder.path() / "file.xyz").numel(), 0) << text;
+      ++read;
+    } catch (const std::invalid_argument& error) {
+      ASSERT_THAT(error.what(), testing::HasSubstr("file.xyz"));
+    }
+  }
+  EXPECT_GT(read, 100);
 }
 
 }  // namespace

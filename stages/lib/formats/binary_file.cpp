@@ -1,14 +1,21 @@
 #include "stages/lib/formats/binary_file.hpp"
 
+#include <fstream>
+#include <sstream>
 #include <stdexcept>
 
 namespace dgprobe {
 
 BinaryFile::BinaryFile(std::filesystem::path path)
-    : path_(std::move(path)), stream_(path_, std::ios::binary) {
-  if (!stream_) refuse("cannot be opened");
+    : path_(std::move(path)), stream_(std::make_unique<std::ifstream>(path_, std::ios::binary)) {
+  if (!*stream_) refuse("cannot be opened");
   size_ = std::filesystem::file_size(path_);
 }
+
+BinaryFile::BinaryFile(std::filesystem::path path, std::string bytes)
+    : path_(std::move(path)),
+      size_(bytes.size()),
+      stream_(std::make_unique<std::istringstream>(std::move(bytes))) {}
 
 void BinaryFile::refuse(const std::string& reason) const {
   throw std::invalid_argument(path_.string() + " " + reason);
@@ -23,8 +30,8 @@ void BinaryFile::check_range(uint64_t offset, uint64_t length) const {
 }
 
 void BinaryFile::read(uint64_t offset, void* into, uint64_t length) {
-  stream_.seekg(static_cast<std::streamoff>(offset));
-  if (!stream_.read(static_cast<char*>(into), static_cast<std::streamsize>(length)))
+  stream_->seekg(static_cast<std::streamoff>(offset));
+  if (!stream_->read(static_cast<char*>(into), static_cast<std::streamsize>(length)))
     refuse("cannot be read");
 }
 
@@ -33,6 +40,12 @@ std::string BinaryFile::text(uint64_t offset, uint64_t length) {
   std::string bytes(length, '\0');
   read(offset, bytes.data(), length);
   return bytes;
+}
+
+std::string BinaryFile::whole() {
+  constexpr uint64_t kLargest = 1 << 30;
+  if (size_ > kLargest) refuse("is larger than 1 GiB; save its values as .npy");
+  return text(0, size_);
 }
 
 uint64_t BinaryFile::integer(uint64_t offset, uint64_t length) {

@@ -3,14 +3,15 @@
 #include <fmt/format.h>
 #include <hdf5.h>
 
-#include <numeric>
-#include <stdexcept>
+#include <climits>
+#include <set>
+
+#include "stages/lib/formats/refusal.hpp"
 
 namespace dgprobe {
 namespace {
 
-/// A small file can declare any size.
-constexpr double kMostValues = 1LL << 31;
+namespace fs = std::filesystem;
 
 class Handle {
  public:
@@ -24,10 +25,6 @@ class Handle {
  private:
   hid_t id_;
 };
-
-[[noreturn]] void refuse(const std::filesystem::path& path, const std::string& reason) {
-  throw std::invalid_argument(path.string() + " " + reason);
-}
 
 Handle open_file(const std::filesystem::path& path) {
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
@@ -44,40 +41,101 @@ std::vector<int64_t> shape_of(const Handle& array) {
   return {sizes.begin(), sizes.begin() + std::max(rank, 0)};
 }
 
+/// Follows every link of a file, and visits each object once.
+class Walk {
+ public:
+  Walk(const fs::path& path, const std::string& wanted) : folder_(path.parent_path()) {
+    const Handle file = open_file(path);
+    H5Pset_elink_cb(*access_, on_external_link, this);
+    if (!wanted.empty()) visit(*file, wanted, wanted);
+    visit(*file, "/", "");
+    if (damaged_) refuse(path, "is a damaged HDF5 file");
+  }
+
+  ArrayShapes arrays;
+  std::set<fs::path> linked;
+  fs::path missing;
+
+ private:
+  void visit(hid_t parent, const std::string& link, const std::string& name) {
+    const Handle object(H5Oopen(parent, link.c_str(), *access_));
+    H5O_info2_t info{};
+    if (*object < 0 || H5Oget_info3(*object, &info, H5O_INFO_BASIC) < 0) return;
+    const std::string token(reinterpret_cast<const char*>(&info.token), sizeof info.token);
+    // A file that is closed and opened again gets another number, so its path stands for it.
+    std::array<char, PATH_MAX> file{};
+    H5Fget_name(*object, file.data(), file.size());
+    if (!seen_.emplace(fs::weakly_canonical(file.data()), token).second) return;
+    if (info.type == H5O_TYPE_DATASET) {
+      const H5T_class_t kind = H5Tget_class(*Handle(H5Dget_type(*object)));
+      if (kind == H5T_FLOAT || kind == H5T_INTEGER) arrays[name] = shape_of(object);
+    }
+    if (info.type != H5O_TYPE_GROUP) return;
+    std::vector<std::string> members;
+    const auto list = [](hid_t, const char* member, const H5L_info2_t*, void* into) -> herr_t {
+      static_cast<std::vector<std::string>*>(into)->emplace_back(member);
+      return 0;
+    };
+    if (H5Literate2(*object, H5_INDEX_NAME, H5_ITER_INC, nullptr, list, &members) < 0)
+      damaged_ = true;
+    for (const std::string& member : members)
+      visit(*object, member, name.empty() ? member : fmt::format("{}/{}", name, member));
+  }
+
+  /// The library looks where the link says, and for a data set that was moved, beside the file. It
+  /// is kept from its other guesses, such as the working folder.
+  static herr_t on_external_link(const char* parent, const char* /*group*/, const char* child,
+                                 const char* /*object*/, unsigned* /*flags*/, hid_t /*access*/,
+                                 void* data) {
+    auto& self = *static_cast<Walk*>(data);
+    const fs::path beside =
+        fs::absolute(parent).parent_path().lexically_proximate(fs::absolute(self.folder_ / "."));
+    const fs::path named = beside / child;
+    for (const fs::path& place : {named, beside / named.filename()}) {
+      self.linked.insert(place);
+      if (std::error_code error; fs::is_regular_file(self.folder_ / place, error)) return 0;
+      if (named.is_relative()) break;
+    }
+    self.missing = child;
+    return -1;
+  }
+
+  fs::path folder_;
+  Handle access_{H5Pcreate(H5P_LINK_ACCESS)};
+  std::set<std::pair<fs::path, std::string>> seen_;
+  bool damaged_ = false;
+};
+
 }  // namespace
 
-std::map<std::string, std::vector<int64_t>> hdf5_arrays(const std::filesystem::path& path) {
-  std::map<std::string, std::vector<int64_t>> arrays;
-  const auto visit = [](hid_t file, const char* name, const H5O_info2_t* info,
-                        void* found) -> herr_t {
-    if (info->type != H5O_TYPE_DATASET) return 0;
-    const Handle array(H5Dopen2(file, name, H5P_DEFAULT));
-    const H5T_class_t kind = H5Tget_class(*Handle(H5Dget_type(*array)));
-    if (kind == H5T_FLOAT || kind == H5T_INTEGER)
-      (*static_cast<decltype(arrays)*>(found))[name] = shape_of(array);
-    return 0;
-  };
-  if (H5Ovisit3(*open_file(path), H5_INDEX_NAME, H5_ITER_INC, visit, &arrays, H5O_INFO_BASIC) < 0)
-    refuse(path, "is a damaged HDF5 file");
-  return arrays;
+ArrayShapes hdf5_arrays(const fs::path& path, const std::string& wanted) {
+  const Walk walk(path, wanted);
+  if (!walk.missing.empty() &&
+      (wanted.empty() ? walk.arrays.empty() : !walk.arrays.contains(wanted)))
+    refuse(path, "links to {:?}, which does not exist", walk.missing.string());
+  return walk.arrays;
 }
 
-Tensor read_hdf5(const std::filesystem::path& path, const std::string& name) {
+std::vector<fs::path> hdf5_linked_files(const fs::path& path) {
+  const Walk walk(path, "");
+  return {walk.linked.begin(), walk.linked.end()};
+}
+
+Tensor read_hdf5(const fs::path& path, const std::string& name) {
   const Handle file = open_file(path);
   const Handle array(H5Dopen2(*file, name.c_str(), H5P_DEFAULT));
   const Handle layout(H5Dget_create_plist(*array));
   // A change to another file would go unnoticed by the cache.
   if (H5Pget_layout(*layout) == H5D_VIRTUAL || H5Pget_external_count(*layout) > 0)
-    refuse(path, fmt::format("keeps the values of '{}' in other files; give those", name));
+    refuse(path, "keeps the values of '{}' in other files; give those", name);
   const std::vector<int64_t> shape = shape_of(array);
-  const double size = std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies());
-  if (size < 1 || size > kMostValues)
-    refuse(path, fmt::format("has {:g} values in '{}'; it may have 1 to {:.0f}", size, name,
-                             kMostValues));
-  Tensor values = at::empty(shape);
-  if (H5Dread(*array, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data_ptr()) < 0)
-    refuse(path, fmt::format("has '{}' damaged, or compressed by something other than gzip or szip",
-                             name));
+  check_array_size(path, name, shape);
+  const Handle type(H5Dget_type(*array));
+  const bool bytes = H5Tget_size(*type) == 1 && H5Tget_sign(*type) == H5T_SGN_NONE;
+  Tensor values = at::empty(shape, bytes ? at::kByte : at::kFloat);
+  if (H5Dread(*array, bytes ? H5T_NATIVE_UINT8 : H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT,
+              values.data_ptr()) < 0)
+    refuse(path, "has '{}' damaged, or compressed by something other than gzip or szip", name);
   return values;
 }
 

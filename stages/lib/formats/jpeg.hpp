@@ -7,6 +7,6 @@
 namespace dgprobe {
 
 /// A grey, colour or CMYK JPEG, upright. One that is cut short is refused.
-Picture read_jpeg(const std::filesystem::path& path);
+Picture read_jpeg(const std::filesystem::path& path, Decode decode);
 
 }  // namespace dgprobe

@@ -6,14 +6,13 @@
 #include <map>
 #include <regex>
 
-#include "stages/lib/formats/binary_file.hpp"
-
 namespace dgprobe {
 namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 /// NumPy's own limit.
 constexpr uint64_t kLargestHeader = 10'000;
+static_assert(kMagic.size() + 6 + kLargestHeader <= kNpyStart);
 
 /// What the first group of `pattern` matches, after `key` in the header's Python dictionary.
 std::string field(const BinaryFile& file, const std::string& header, const std::string& key,
@@ -36,15 +35,20 @@ std::vector<int64_t> read_shape(const BinaryFile& file, const std::string& heade
   return shape;
 }
 
-}  // namespace
+struct Header {
+  std::vector<int64_t> shape;
+  at::ScalarType type = at::kFloat;
+  bool big_endian = false;
+  bool fortran = false;
+  uint64_t end = 0;
+};
 
-Tensor read_npy(const std::filesystem::path& path) {
+Header read_header(BinaryFile& file) {
   // LibTorch has no long double, so one of its size holds that.
   static const std::map<std::string, at::ScalarType> types{
       {"f2", at::kHalf}, {"f4", at::kFloat},  {"f8", at::kDouble}, {"f16", at::kComplexDouble},
       {"i1", at::kChar}, {"i2", at::kShort},  {"i4", at::kInt},    {"i8", at::kLong},
       {"u1", at::kByte}, {"u2", at::kUInt16}, {"u4", at::kUInt32}, {"u8", at::kUInt64}};
-  BinaryFile file(path);
   if (file.size() < kMagic.size() || file.text(0, kMagic.size()) != kMagic)
     file.refuse("is not a .npy file");
   // The version follows the magic, and decides how wide the header's length is.
@@ -58,12 +62,24 @@ Tensor read_npy(const std::filesystem::path& path) {
   if (!types.contains(type.substr(1))) {
     file.refuse("holds values of type '" + type + "'; save it as float32");
   }
-  const bool fortran = field(file, header, "fortran_order", "(True|False)") == "True";
-  std::vector<int64_t> shape = read_shape(file, header);
-  if (fortran) std::ranges::reverse(shape);
+  return {.shape = read_shape(file, header),
+          .type = types.at(type.substr(1)),
+          .big_endian = type[0] == '>',
+          .fortran = field(file, header, "fortran_order", "(True|False)") == "True",
+          .end = start + length};
+}
 
-  Tensor array = file.tensor(start + length, shape, types.at(type.substr(1)));
-  if (type[0] == '>') {
+}  // namespace
+
+std::vector<int64_t> npy_shape(BinaryFile& file) { return read_header(file).shape; }
+
+Tensor npy_values(BinaryFile& file) {
+  const Header header = read_header(file);
+  std::vector<int64_t> shape = header.shape;
+  if (header.fortran) std::ranges::reverse(shape);
+
+  Tensor array = file.tensor(header.end, shape, header.type);
+  if (header.big_endian) {
     const Tensor bytes = array.view({-1, 1}).view(at::kByte);
     array = bytes.flip(1).view(array.scalar_type()).view(shape);
   }
@@ -71,11 +87,15 @@ Tensor read_npy(const std::filesystem::path& path) {
     const auto* wide = static_cast<const long double*>(array.const_data_ptr());
     array = at::tensor(std::vector<float>(wide, wide + array.numel())).view(shape);
   }
-  array = array.to(at::kFloat);
-  if (!fortran) return array;
+  if (!header.fortran) return array;
   std::vector<int64_t> axes;
   for (int64_t axis = array.dim(); axis-- > 0;) axes.push_back(axis);
   return array.permute(axes).contiguous();
+}
+
+Tensor read_npy(const std::filesystem::path& path) {
+  BinaryFile file(path);
+  return npy_values(file).to(at::kFloat);
 }
 
 std::string npy_header(at::IntArrayRef shape) {

@@ -13,12 +13,14 @@ namespace {
 /// A tensor takes about 20 objects.
 constexpr size_t kMostObjects = 2'000'000;
 constexpr size_t kMostAxes = 8;
+constexpr int kDeepestNest = 4;
 constexpr size_t kLongestText = 1024;
 
 enum Opcode : unsigned char {
   kMark = '(',
   kEmptyTuple = ')',
   kStop = '.',
+  kFloat = 'G',
   kInt4 = 'J',
   kInt1 = 'K',
   kInt2 = 'M',
@@ -26,8 +28,11 @@ enum Opcode : unsigned char {
   kPersistentId = 'Q',
   kReduce = 'R',
   kText4 = 'X',
+  kEmptyList = ']',
+  kAppend = 'a',
   kBuild = 'b',
   kGlobal = 'c',
+  kAppends = 'e',
   kGet1 = 'h',
   kGet4 = 'j',
   kPut1 = 'q',
@@ -49,7 +54,17 @@ enum Opcode : unsigned char {
   kFrame = 0x95,
 };
 
-enum class Kind : std::uint8_t { other, integer, text, name, tuple, dictionary, storage, tensor };
+enum class Kind : std::uint8_t {
+  other,
+  integer,
+  text,
+  name,
+  tuple,
+  list,
+  dictionary,
+  storage,
+  tensor
+};
 
 /// Objects refer to each other by number, so no nesting or cycle of them can overflow our stack.
 struct Object {
@@ -68,11 +83,18 @@ void require(bool condition) {
 
 class Unpickler {
  public:
-  explicit Unpickler(std::string_view program) : rest_(program) {}
-
-  std::map<std::string, PickledTensor> run() {
+  explicit Unpickler(std::string_view program) : rest_(program) {
     while (step(static_cast<unsigned char>(take(1)[0])))
       require(objects_.size() + stack_.size() + memo_.size() + marks_.size() < kMostObjects);
+  }
+
+  std::map<std::string, PickledTensor> nested() {
+    std::map<std::string, PickledTensor> tensors;
+    gather(pop(), "", 0, tensors);
+    return tensors;
+  }
+
+  std::map<std::string, PickledTensor> dictionary() {
     const Object& dictionary = as(Kind::dictionary, pop());
     std::map<std::string, PickledTensor> tensors;
     for (size_t i = 0; i < dictionary.parts.size(); i += 2) {
@@ -86,6 +108,27 @@ class Unpickler {
   }
 
  private:
+  void gather(size_t index, const std::string& path, int depth,
+              std::map<std::string, PickledTensor>& tensors) {
+    // Containers may share their parts, or hold themselves.
+    require(++visits_ < kMostObjects && tensors.size() < kMostObjects / 10);
+    const Object& object = objects_[index];
+    if (object.kind == Kind::tensor) tensors[path] = describe(object);
+    const bool keyed = object.kind == Kind::dictionary;
+    if (depth == kDeepestNest ||
+        (!keyed && object.kind != Kind::list && object.kind != Kind::tuple))
+      return;
+    for (size_t i = keyed ? 1 : 0; i < object.parts.size(); i += keyed ? 2 : 1) {
+      std::string name = std::to_string(i);
+      if (keyed) {
+        const Object& key = objects_[object.parts[i - 1]];
+        name = key.kind == Kind::text ? std::string(key.text) : std::to_string(key.number);
+      }
+      gather(object.parts[i], depth == 0 ? name : fmt::format("{}/{}", path, name), depth + 1,
+             tensors);
+    }
+  }
+
   /// False at the end.
   bool step(unsigned char opcode) {
     switch (opcode) {
@@ -103,6 +146,10 @@ class Unpickler {
       case kNone:
       case kTrue:
       case kFalse:
+        push({});
+        break;
+      case kFloat:
+        take(8);
         push({});
         break;
       case kInt1:
@@ -125,6 +172,15 @@ class Unpickler {
         break;
       case kEmptyDict:
         push({.kind = Kind::dictionary});
+        break;
+      case kEmptyList:
+        push({.kind = Kind::list});
+        break;
+      case kAppend:
+        append(Kind::list, pop(1));
+        break;
+      case kAppends:
+        append(Kind::list, pop_to_mark());
         break;
       case kEmptyTuple:
         push({.kind = Kind::tuple});
@@ -178,7 +234,7 @@ class Unpickler {
         pop();
         break;  // a state_dict's metadata
       default:
-        refuse(fmt::format(
+        throw OtherPickle(fmt::format(
             "has the pickle instruction {:#04x}, which a dictionary of tensors does not need",
             opcode));
     }
@@ -212,16 +268,18 @@ class Unpickler {
     push({.kind = Kind::integer, .number = static_cast<int64_t>(value)});
   }
 
-  /// No size, stride or offset is negative.
+  /// No size, stride or offset is negative, so such a number is of no interest.
   void push_signed(uint64_t bytes) {
     const uint64_t value = number(bytes);
-    require(bytes == 0 || value >> ((8 * bytes) - 1) == 0);
-    push_integer(value);
+    if (bytes == 0 || value >> ((8 * bytes) - 1) == 0) {
+      push_integer(value);
+    } else {
+      push({});
+    }
   }
 
   void push_text(std::string_view text) {
-    require(text.size() <= kLongestText);
-    push({.kind = Kind::text, .text = text});
+    push({.kind = text.size() <= kLongestText ? Kind::text : Kind::other, .text = text});
   }
 
   void push_name(std::string_view module, std::string_view name) {
@@ -231,7 +289,7 @@ class Unpickler {
          (name == "_rebuild_tensor_v2" || name == "_rebuild_parameter")) ||
         (module == "torch" && name.ends_with("Storage") && name.size() <= kLongestText);
     if (!known) {
-      refuse(fmt::format(
+      throw OtherPickle(fmt::format(
           "would call {:?}; only tensors and dictionaries are read, and nothing was run",
           fmt::format("{:.100}.{:.100}", module, name)));
     }
@@ -276,7 +334,11 @@ class Unpickler {
 
   void set_items(const std::vector<size_t>& items) {
     require(items.size() % 2 == 0);
-    std::vector<size_t>& parts = as(Kind::dictionary, top()).parts;
+    append(Kind::dictionary, items);
+  }
+
+  void append(Kind container, const std::vector<size_t>& items) {
+    std::vector<size_t>& parts = as(container, top()).parts;
     parts.insert(parts.end(), items.begin(), items.end());
     require(parts.size() < kMostObjects / 10);
   }
@@ -320,12 +382,17 @@ class Unpickler {
   std::vector<size_t> stack_;
   std::vector<size_t> marks_;
   std::unordered_map<uint64_t, size_t> memo_;
+  size_t visits_ = 0;
 };
 
 }  // namespace
 
 std::map<std::string, PickledTensor> unpickle_tensors(std::string_view program) {
-  return Unpickler(program).run();
+  return Unpickler(program).dictionary();
+}
+
+std::map<std::string, PickledTensor> unpickle_nested_tensors(std::string_view program) {
+  return Unpickler(program).nested();
 }
 
 }  // namespace dgprobe

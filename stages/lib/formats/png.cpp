@@ -23,30 +23,31 @@ class Decoder {
   Decoder& operator=(const Decoder&) = delete;
   ~Decoder() { png_destroy_read_struct(&png_, &info_, nullptr); }
 
-  Picture picture() {
+  Picture picture(Decode decode) {
     png_read_info(png_, info_);
     const int64_t height = png_get_image_height(png_, info_);
     const int64_t width = png_get_image_width(png_, info_);
-    Picture::check_size(file_, height, width);
     png_set_expand(png_);
     png_set_swap(png_);
-    png_set_gray_to_rgb(png_);
     png_set_interlace_handling(png_);
     png_read_update_info(png_, info_);
 
-    Picture picture{.pixels =
-                        at::empty({height, width, png_get_channels(png_, info_)},
-                                  png_get_bit_depth(png_, info_) == 16 ? at::kUInt16 : at::kByte)};
+    Picture picture =
+        Picture::blank(file_, decode, height, width, png_get_channels(png_, info_),
+                       png_get_bit_depth(png_, info_) == 16 ? at::kUInt16 : at::kByte);
+    if (decode == Decode::header) return picture;
     std::vector<png_bytep> rows;
     rows.reserve(static_cast<size_t>(height));
     for (int64_t y = 0; y < height; ++y)
       rows.push_back(static_cast<png_bytep>(picture.pixels.data_ptr()) +
                      (y * png_get_rowbytes(png_, info_)));
     png_read_image(png_, rows.data());
+    // The orientation may follow the pixels.
+    png_read_end(png_, info_);
 
     png_uint_32 length = 0;
     if (png_bytep exif = nullptr; png_get_eXIf_1(png_, info_, &length, &exif) != 0)
-      picture.orient(std::string("Exif\0\0", 6).append(exif, exif + length));
+      picture.orient(std::string(exif, exif + length));
     return picture;
   }
 
@@ -70,9 +71,9 @@ class Decoder {
 
 }  // namespace
 
-Picture read_png(const std::filesystem::path& path) {
+Picture read_png(const std::filesystem::path& path, Decode decode) {
   BinaryFile file(path);
-  return Decoder(file).picture();
+  return Decoder(file).picture(decode);
 }
 
 std::string encode_png(const Tensor& image) {

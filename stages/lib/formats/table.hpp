@@ -1,17 +1,37 @@
 #pragma once
 
 #include <filesystem>
-
-#include "stages/lib/numerics/tensor.hpp"
+#include <optional>
+#include <string>
+#include <vector>
 
 namespace dgprobe {
 
-/// The numbers of a text file as [rows, columns], in single precision.
-///
-/// Cells are parted by semicolons, and may then have decimal commas, or else by commas or by space.
-/// A line that starts with # or // is a comment. The first line is a header if it holds no number,
-/// or is pandas' 0, 1, 2, …. Otherwise a comment just before it may be one. Where a header names x,
-/// y and z, just those are kept, and a first column that it leaves unnamed is an index.
-Tensor read_table(const std::filesystem::path& path);
+struct Column {
+  std::optional<std::string> name{};  ///< As the header has it, if there is one.
+  std::vector<float> values{};        ///< One for each row, unless there is a fault.
+  bool empty = true;                  ///< So is each of its cells.
+  bool numeric = false;               ///< It has a number, and so is not a column of labels.
+  bool whole = true;                  ///< No number in it has a fraction.
+  bool counts = false;                ///< It goes up by 1 from row to row.
+  /// Why it cannot be taken, as words that follow the file's name. Empty if it can.
+  std::string fault{};
+};
+
+/// The columns of a text file. records.hpp says how it is cut into cells, table_layout.hpp where
+/// its rows start, and columns.hpp which columns make the points.
+struct Table {
+  std::filesystem::path path;
+  std::vector<Column> columns{};
+  std::string note{};  ///< A choice that the user should know of, as words that follow "it was".
+};
+
+/// Throws std::invalid_argument if the rows are uneven, or if there is a doubt about a row or a
+/// number: a total, a row that may be a comment, or a comma that may part thousands.
+Table read_table(const std::filesystem::path& path);
+
+/// Whether a good part of a file's lines are measurements, or `width` whole numbers or more. Those
+/// of prose, or of a list of labels, are not.
+bool is_mostly_numbers(const std::filesystem::path& path, size_t width);
 
 }  // namespace dgprobe
