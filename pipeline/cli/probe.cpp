@@ -64,6 +64,7 @@ void set_sources(Experiment& experiment, const ProbeOptions& options,
   if (options.inputs.empty() || !fs::exists(fs::path(options.model) / "model.pt")) return;
   experiment.set("model.like", experiment.params.at("input"));
   experiment.set("model.dataset", experiment.params.at("dataset"));
+  experiment.set("model.columns", experiment.params.at("columns"));
 }
 
 }  // namespace

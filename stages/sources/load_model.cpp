@@ -39,11 +39,13 @@ SizedModel from_diffusers(const Context& context) {
 }
 
 /// Those of the first input that can be read, or none if there are no inputs.
+/// Labels beside images do not come first.
 std::vector<std::vector<int64_t>> shapes_like(const Context& context) {
-  const std::vector<pipeline::InputFile> files = context.files("like");
+  std::vector<pipeline::InputFile> files = context.files("like");
+  std::ranges::stable_sort(files, {}, [](const auto& file) { return strayness(file.path); });
   for (const pipeline::InputFile& file : files) {
     try {
-      return possible_shapes(file.path, context.text("dataset"));
+      return possible_shapes(file.path, context.text("dataset"), context.param("columns"));
     } catch (const std::invalid_argument&) {
       if (&file == &files.back()) throw;
     }
@@ -117,7 +119,12 @@ const Stage stage(
                  .fallback = pipeline::no_files(),
                  .doc = "or inputs, of which the first gives that shape.",
                  .extensions = point_extensions()},
-                text_param("dataset", "", "The array of `like` to take, in an HDF5 file."),
+                text_param("dataset", "", "The array of `like` to take, in a file of several."),
+                {.name = "columns",
+                 .type = Type::text,
+                 .fallback = Json::array(),
+                 .doc = "The columns of `like` to take, in a table.",
+                 .list = true},
                 count("class", -1, "The class to condition on, if the model has classes.", -1),
                 count("null_class", -1,
                       "The class that stands for none, which `guidance` then needs.", -1),
