@@ -12,14 +12,21 @@
 namespace dgprobe::pipeline {
 namespace {
 
-/// Sets Bash up to run the line in $2 as `sh -e` would, but also to stop where an early command of
-/// a pipe has failed.
+/// Sets Bash up to run the line in $2 as `sh -e` would.
+constexpr std::string_view kShell = R"sh(
+dg_line=$2; shift 2
+shopt -s xpg_echo
+shopt -s inherit_errexit 2>/dev/null
+set -e
+)sh";
+
+/// Has it also stop where an early command of a pipe has failed.
 ///
 /// `pipefail` would not do: it fails `yes | head`, and takes the wrong branch after `… | grep -q
 /// x`. So each pipe's statuses are judged afterwards, by a trap before the next command. Bash names
 /// a command as it prints it in a function, which is how the trap finds the pipe in the line.
-constexpr const char* kShell = R"sh(
-dg_line=$2 dg_shell=$$ dg_log=/proc/$PPID/fd/2 dg_pipe= dg_commands=() dg_judged=; shift 2
+constexpr std::string_view kPipeWatch = R"sh(
+dg_shell=$$ dg_log=/proc/$PPID/fd/2 dg_pipe= dg_commands=() dg_judged=
 eval "dg_text() { :
 $dg_line
 
@@ -64,9 +71,7 @@ dg_trap='{
     dg_pipe=$dg_next dg_commands=("$dg_next")
   fi
 } 2>/dev/null'
-shopt -s xpg_echo
-shopt -s inherit_errexit 2>/dev/null
-set -eT
+set -T
 trap "$dg_trap" DEBUG RETURN
 )sh";
 
@@ -125,12 +130,15 @@ void run(Context& context) {
   const fs::path out = context.scratch() / ("out-" + attempt);
   lay_out_inputs(context, in);
   fs::create_directory(out);
-  Command command{.words = {"/bin/bash", "--norc", "-c", R"(eval "$1"; eval "$dg_line"$'\n\nexit')",
-                            "sh", kShell, context.text("run")},
-                  .folder = context.folder(),
-                  .environment = {"DG_IN=" + in.string(), "DG_OUT=" + out.string(),
-                                  fmt::format("DG_CPUS={}", context.threads())},
-                  .capture = Capture::nothing};
+  const std::string line = context.text("run");
+  Command command{
+      .words = {"/bin/bash", "--norc", "-c", R"(eval "$1"; eval "$dg_line"$'\n\nexit')", "sh",
+                fmt::format("{}{}", kShell, line.find('|') == std::string::npos ? "" : kPipeWatch),
+                line},
+      .folder = context.folder(),
+      .environment = {"DG_IN=" + in.string(), "DG_OUT=" + out.string(),
+                      fmt::format("DG_CPUS={}", context.threads())},
+      .capture = Capture::nothing};
   for (const auto& [name, value] : context.params().items()) {
     if (name != "run" && name != "files")
       command.environment.push_back("DG_" + name + "=" + variable_text(value));
