@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(dgprobe VERSION 0.2.0 LANGUAGES C CXX)
+project(dgprobe VERSION 0.3.0 LANGUAGES C CXX)
 
 option(DGPROBE_LIBRARY_ONLY "Build only stages/lib, with whatever optional parts are found" OFF)
 option(DGPROBE_TESTS "Offer the tests and benchmarks as targets" ON)

@@ -9,7 +9,7 @@ install(DIRECTORY experiments data docs DESTINATION share/dgprobe)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/dgprobe)
 
 include(CMakePackageConfigHelpers)
-write_basic_package_version_file(dgprobeConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(dgprobeConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 set_target_properties(geometry PROPERTIES OUTPUT_NAME dgprobe_geometry)
 install(TARGETS geometry DESTINATION lib)
 install(DIRECTORY stages/lib DESTINATION include/dgprobe/stages FILES_MATCHING PATTERN *.hpp)

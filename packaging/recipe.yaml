@@ -1,7 +1,7 @@
 # `make package` builds this with rattler-build. The pins are those of environment.yml.
 package:
   name: dgprobe
-  version: 0.2.0
+  version: 0.3.0
 
 source:
   path: ..

@@ -78,7 +78,8 @@ class Inputs {
       for (const Json& value : node.params) {
         for (const Json& file : value.contains("files") ? value["files"] : Json()) {
           // A file that a command's line only names may be one that it writes.
-          if (!file.contains("may_change")) files_.insert(fs::weakly_canonical(to_plain(file.at("path"))));
+          if (!file.contains("may_change"))
+            files_.insert(fs::weakly_canonical(to_plain(file.at("path"))));
         }
       }
     }

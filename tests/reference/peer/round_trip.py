@@ -25,16 +25,21 @@ def compare_inversion(options: Namespace, scratch: Path) -> None:
     def report(way: str, seconds: float, passes: float, latent: torch.Tensor) -> None:
         errors = inversion.rms(inversion.decode(unet, latent) - x)
         spread = f"{errors.median():.1e} | {errors.max():.1e}"
-        print(f"| {way} | {passes:.0f} | {spread} | {seconds:.3g} s |", flush=True)
+        spiked = int((latent.flatten(1).abs().amax(1) > 6).sum())
+        print(f"| {way} | {passes:.0f} | {spread} | {spiked} | {seconds:.3g} s |", flush=True)
 
-    print(f"\n| {len(x)} images | passes for each | median error | largest | time |")
-    print("|---|--:|--:|--:|--:|")
-    for solver in ["auto", "picard"]:
+    print(f"\n| {len(x)} images | passes for each | median error | largest | not typical | time |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for way, settings in {
+        "dgprobe": {},
+        "dgprobe, tolerance=5e-5": {"tolerance": "5e-5"},
+        "dgprobe, solver=picard": {"solver": "picard"},
+    }.items():
         arguments = ["--model", checkpoints.BUNDLED, "--input", scratch / "x.npy"]
-        run = measure.dgprobe(scratch, options.cores, "invert", *arguments, solver=solver)
-        passes = sum(sum(node["passes"].values()) for node in json.loads(run.stdout)["nodes"])
+        run = measure.dgprobe(scratch, options.cores, "invert", *arguments, **settings)
+        nodes = {node["name"]: node for node in json.loads(run.stdout)["nodes"]}
         latent = torch.from_numpy(np.load(scratch / "out/latent.npy"))
-        report(f"dgprobe, solver={solver}", run.seconds, passes / len(x) - 50, latent)
+        report(way, run.seconds, sum(nodes["invert"]["passes"].values()) / len(x) - 50, latent)
     seconds, parts = measure.timed(lambda: [inversion.picard(unet, b) for b in x.split(BATCH)])
     latents, counts = map(torch.cat, zip(*parts, strict=True))
     report("Picard in PyTorch", seconds, float(counts.mean()), latents)
