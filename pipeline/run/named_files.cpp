@@ -5,12 +5,16 @@
 #include <set>
 
 #include "pipeline/run/progress.hpp"
+#include "pipeline/run/reasons.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
 
 /// A larger file counts by its size and time, as the user has not asked for it to be read.
 constexpr uintmax_t kLargestRead = 1 << 30;
+
+/// Starts the note of a file that has changed during one run.
+constexpr const char* kSuspected = "?";
 
 bool is_inside(const fs::path& path, const fs::path& folder) {
   return *path.lexically_relative(folder).begin() != "..";
@@ -56,12 +60,16 @@ void NamedFiles::note_change(const fs::path& file) {
       seen != seen_.end() ? seen->second : Seen{.content = "", .counts_as = "", .may_change = true};
   const Digest content = content_of(file);
   if (!before.may_change || content.empty() || content == before.content) return;
-  write_atomically(note_for(file), content + before.counts_as);
-  if (session_.options.show_progress && !before.content.empty() &&
-      before.content == before.counts_as && !is_in_out(file))
+  // The user may have edited it. So a file that was there counts as written by the run only when it
+  // changes in the next one too.
+  const bool is_written = before.content.empty() || before.content != before.counts_as ||
+                          read_if_present(note_for(file)) == kSuspected + before.content;
+  write_atomically(note_for(file), is_written ? content + before.counts_as : kSuspected + content);
+  if (is_written && session_.options.show_progress && !before.content.empty() &&
+      before.content == before.counts_as)
     say(
-        fmt::format("{} changed during the run, so it is taken as written by it; if it is an "
-                    "input, list it under `files`",
+        fmt::format("{} changed during this run and the last, so it is taken as written by them; "
+                    "if it is an input, list it under `files`",
                     fs::proximate(file).string()));
 }
 
@@ -72,7 +80,8 @@ std::map<std::string, fs::path> NamedFiles::files_of(const Node& node, FileFinde
 
 fs::path NamedFiles::note_for(const fs::path& file) const {
   const fs::path& root = session_.store.root();
-  return root / "written" / digest_of(fs::proximate(file, root).native());
+  return root / "written" /
+         digest_of(experiment_name(session_) + '\n' + fs::proximate(file, root).native());
 }
 
 /// Whether it may be a published result. The experiment's own scripts are not, with `--out .`.

@@ -55,13 +55,16 @@ fs::path OutputFolder::input_in_way(const Published& file) const {
   return !path.empty() && is_input_(path) ? path : fs::path();
 }
 
-void OutputFolder::remove(const Published& file, Clearance& clearance) const {
+bool OutputFolder::retire(const Published& file, Clearance& clearance) const {
+  if (lacks(file)) return true;
+  if (is_input_(out_ / file.path)) return false;
   fs::remove(out_ / file.path);
   clearance.removed.insert(out_ / file.path);
   std::error_code in_use;
   for (fs::path folder = fs::path(file.path).parent_path();
        !folder.empty() && !fs::is_symlink(out_ / folder) && fs::remove(out_ / folder, in_use);)
     folder = folder.parent_path();
+  return true;
 }
 
 void OutputFolder::save(const std::string& name, Ledger ledger) {
@@ -75,17 +78,21 @@ void OutputFolder::save(const std::string& name, Ledger ledger) {
 void OutputFolder::publish(const std::string& name, const std::vector<Publication>& files,
                            const std::function<bool(const std::string&)>& superseded,
                            Clearance& clearance) {
-  std::map<std::string, const Publication*> wanted;
+  std::set<std::string> wanted;
   std::map<std::string, const Publication*> missing;
+  std::set<std::pair<std::string, Digest>> own;
+  for (const Published& file : ledgers_[name]) own.emplace(file.path, file.digest);
   Ledger fresh;
   for (const Publication& publication : files) {
-    fresh.push_back(publication.file);
-    wanted[publication.file.path] = &publication;
-    if (lacks(publication.file)) missing[publication.file.path] = &publication;
+    const Published& file = publication.file;
+    wanted.insert(file.path);
+    if (lacks(file)) missing[file.path] = &publication;
+    // A file that is there already stays whose it was, as it may be the original of a copy.
+    if (missing.contains(file.path) || own.contains({file.path, file.digest}))
+      fresh.push_back(file);
   }
 
-  // What each ledger keeps, and which of the files in the way are ours.
-  std::map<std::string, Ledger> kept{{name, fresh}};
+  std::map<std::string, Ledger> kept;
   std::set<fs::path> replaceable;
   for (const auto& [owner, ledger] : ledgers_) {
     std::set<std::string> broken;
@@ -94,20 +101,15 @@ void OutputFolder::publish(const std::string& name, const std::vector<Publicatio
       replaceable.insert(out_ / file.path);
       broken.insert(file.node);
     }
-    Ledger& remaining = kept[owner];
-    for (const Published& file : ledger) {
-      const auto successor = wanted.find(file.path);
-      if (successor != wanted.end()) {
-        if (owner != name && successor->second->file.digest == file.digest)
-          remaining.push_back(file);
-      } else if (!(broken.contains(file.node) || (owner == name && superseded(file.node))) ||
-                 is_input_(out_ / file.path)) {
-        remaining.push_back(file);
-      } else if (!lacks(file)) {
-        remove(file, clearance);
-      }
-    }
+    const bool is_own = owner == name;
+    Ledger& remaining = kept[owner] = ledger;
+    std::erase_if(remaining, [&](const Published& file) {
+      if (wanted.contains(file.path)) return is_own || missing.contains(file.path);
+      return (broken.contains(file.node) || (is_own && superseded(file.node))) &&
+             retire(file, clearance);
+    });
   }
+  kept[name].insert(kept[name].end(), fresh.begin(), fresh.end());
 
   // Both contents are ours for now, so that a run which is killed here leaves no stranger.
   if (!missing.empty()) {

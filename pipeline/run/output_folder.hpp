@@ -44,7 +44,8 @@ class OutputFolder {
  private:
   /// The file's own place if something is there, or what stands where it needs a folder, or empty.
   [[nodiscard]] fs::path obstacle(const Published& file) const;
-  void remove(const Published& file, Clearance& clearance) const;
+  /// Removes it if it is unchanged. Returns false if it stays ours, as the run reads it.
+  bool retire(const Published& file, Clearance& clearance) const;
   void save(const std::string& name, Ledger ledger);
 
   fs::path out_;

@@ -272,10 +272,11 @@ class Scheduler {
     const Node& node = graph_[slot.node];
     NodeResult& result = results_[slot.node];
     result.damaged = result.damaged || message.contains("damaged");
-    result.bad_input = result.bad_input || message.contains("bad_input");
     // An item costs only itself, unless it was the last that could have given a result.
-    const bool alone = label != nullptr && message.contains("of_item") &&
+    const bool alone = label != nullptr &&
+                       (message.contains("of_item") || message.contains("bad_input")) &&
                        ++pending_[slot.node].failures < result.keys.size();
+    result.bad_input = result.bad_input || (!alone && message.contains("bad_input"));
     if (alone) {
       result.failed_items[*label] =
           fmt::format("failed in {}: {}", node.stage->name, to_plain(message["error"]));

@@ -4,7 +4,10 @@ namespace dgprobe::pipeline {
 namespace {
 
 void erase_paths(Json& files) {
-  for (Json& file : files) file.erase("path");
+  for (Json& file : files) {
+    file.erase("path");
+    file.erase("may_change");
+  }
 }
 
 }  // namespace

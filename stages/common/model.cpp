@@ -90,8 +90,7 @@ bool Model::fits(at::IntArrayRef point_shape) const {
   });
 }
 
-Denoiser Model::denoiser(const Context& context, const Point& point) const {
-  const double w = context.real("guidance");
+Denoiser Model::denoiser(const Context& context, const Point& point, double w) const {
   const bool two_branches = unconditional != nullptr && w != 0;
   return {two_branches ? guided_network(network(point), unconditional, w) : network(point),
           scheduler.schedule,

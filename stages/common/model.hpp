@@ -34,7 +34,10 @@ struct Model {
 
   [[nodiscard]] bool fits(at::IntArrayRef point_shape) const;
   /// With the node's `guidance`.
-  [[nodiscard]] Denoiser denoiser(const Context& context, const Point& point) const;
+  [[nodiscard]] Denoiser denoiser(const Context& context, const Point& point) const {
+    return denoiser(context, point, context.real("guidance"));
+  }
+  [[nodiscard]] Denoiser denoiser(const Context& context, const Point& point, double w) const;
 };
 
 inline Param guidance_param() {

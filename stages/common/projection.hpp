@@ -5,21 +5,27 @@
 
 namespace dgprobe {
 
-/// Tweedie's projection of some points, or zeros at a timestep that has none.
+/// Tweedie's projection of some points, or zeros where they have none.
 struct Projection {
   Projection(const Denoiser& denoiser, const Tensor& points, int64_t t)
-      : exists(denoiser.can_project(t)),
-        x(exists ? denoiser.project(points, t) : at::zeros_like(points)) {}
+      : x(at::zeros_like(points)) {
+    if (!denoiser.can_project(t)) {
+      absence = "no signal is left at this timestep, so the noise says nothing of the sample";
+      return;
+    }
+    try {
+      x = denoiser.project(points, t);
+    } catch (const std::range_error& error) {
+      absence = error.what();
+    }
+  }
 
   /// An estimate that rests on it.
   [[nodiscard]] Estimate backing(const Estimate& estimate) const {
-    return exists
-               ? estimate
-               : unresolved(
-                     "no signal is left at this timestep, so the noise says nothing of the sample");
+    return absence.empty() ? estimate : unresolved(absence);
   }
 
-  bool exists;
+  std::string absence;  ///< Why there is none.
   Tensor x;
 };
 

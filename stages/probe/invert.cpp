@@ -50,6 +50,7 @@ void write(Context& context, const Site& site, const Inversion& inversion) {
   }
   artifact.set_attribute("passes", inversion.passes);
   artifact.set_attribute("steps", context.integer("steps"));
+  artifact.set_attribute("guidance", context.real("guidance"));
   write_columns(artifact, rows);
   artifact.write("raw/solvers", solvers);
   write_tensor(artifact, "raw/latent", site.shaped(inversion.latent));

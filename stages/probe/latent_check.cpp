@@ -27,9 +27,12 @@ Estimate folds(const Site& site, const ArtifactReader& inversion, const DdimOpti
 
 void run(std::span<Context> contexts) {
   const Context& first = contexts.front();
-  const Sites batch(contexts);
+  Sites batch(contexts);
+  const ArtifactReader settings = first.input("inversions").open();
+  for (Site& site : batch.sites)
+    site.denoiser = site.model->denoiser(first, site.point, settings.attribute<double>("guidance"));
   const Site& site = batch.sites.front();
-  const DdimOptions chain{.steps = first.input("inversions").open().attribute<int64_t>("steps"),
+  const DdimOptions chain{.steps = settings.attribute<int64_t>("steps"),
                           .sampler = site.model->scheduler.sampler};
   Tensor errors;
   if (chain.sampler.clip > 0) {

@@ -14,12 +14,16 @@ void run(Context& context) {
   const int64_t timesteps = site.denoiser.schedule().steps();
   const Sampler& sampler = site.model->scheduler.sampler;
   const int64_t steps = std::min(context.integer("steps"), most_ddim_steps(timesteps, sampler));
+  const std::vector<DdimStep> chain = ddim_steps(timesteps, {.steps = steps, .sampler = sampler});
+  if (!site.denoiser.can_project(chain.back().t)) {
+    write_measurements(context, chain.back().t, {{"sampler_converges", unresolved(kNoSignal)}});
+    return;
+  }
   Ascent ascent{.x = site.x0.to(at::kDouble),
                 .options = {.accelerate = false},
                 .keeps_every_point = true,
                 .ends_at_failure = true};
-  ascend(site.denoiser, ddim_steps(timesteps, {.steps = steps, .sampler = sampler}), {&ascent, 1},
-         [&](double done) { context.progress(0.9 * done); });
+  ascend(site.denoiser, chain, {&ascent, 1}, [&](double done) { context.progress(0.9 * done); });
 
   const SolvedStep worst = std::ranges::max(ascent.steps, {}, [](const SolvedStep& solved) {
     return std::pair(!solved.summary.converged, solved.summary.passes);

@@ -69,7 +69,7 @@ std::string rho_text(const Estimate& rho) {
 
 std::string sampler(PointRows rows) {
   const ReportRow* verdict = find(rows, "sampler_converges");
-  if (verdict == nullptr) return "";
+  if (verdict == nullptr || verdict->estimate.status != Status::ok) return "";
   const bool converges = verdict->estimate.value == 1;
   std::string details;
   if (const ReportRow* steps = find(rows, "sampler_iters"))

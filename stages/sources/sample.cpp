@@ -25,6 +25,10 @@ void run(Context& context) {
   DdimOptions options{.sampler = model->scheduler.sampler};
   options.steps = std::min(context.integer("steps"),
                            most_ddim_steps(denoiser.schedule().steps(), options.sampler));
+  // Such a scheduler divides by zero in diffusers, but the model can still be sampled from lower
+  // down.
+  if (!denoiser.can_project(ddim_steps(denoiser.schedule().steps(), options).back().t))
+    options.sampler.spacing = Spacing::leading;
   // Schedulers clip by default, which is right only for pixels.
   if (!model->takes_images) options.sampler.clip = options.sampler.quantile = 0;
   const auto generate = [&](const Tensor& rows) {

@@ -272,3 +272,23 @@ nodes:
     np.save(project / "x.npy", x)
     project("run", "e.yaml")
     assert len(objects() - before) == 10
+
+
+def test_the_original_of_a_published_copy_stays_the_users(project):
+    (project / "config.json").write_text("{}")
+    for name in ["config.json", "used.json"]:
+        node = {"stage": "command", "with": {"run": f"cp config.json $DG_OUT/{name}"}}
+        (project / "e.yaml").write_text(json.dumps({"nodes": {"a": node | {"publish": "top"}}}))
+        project("run", "e.yaml", "--out", ".")
+    assert (project / "config.json").read_text() == (project / "used.json").read_text() == "{}"
+
+
+def test_a_file_that_one_experiment_writes_is_an_input_to_another(project):
+    line = "nodes: {{a: {{stage: command, with: {{run: '{}', n: 1}}, publish: top}}}}"
+    (project / "write.sh").write_text('echo "$DG_n" > "$1"')
+    (project / "make.yaml").write_text(line.format("sh write.sh data.csv"))
+    (project / "use.yaml").write_text(line.format("cp data.csv $DG_OUT/seen"))
+    for n in [1, 2, 3]:
+        project("run", "make.yaml", "--set", f"a.n={n}")
+        project("run", "use.yaml")
+        assert (project / "out/seen").read_text() == f"{n}\n"

@@ -252,7 +252,7 @@ TEST_F(Commands, AfterAnyEditsToARandomGraphTheResultIsThatOfAColdRun) {
     const size_t edited = below(kNodes);
     if (below(2) == 0) graph[edited] = random_node(edited);
     if (below(3) == 0) write(fmt::format("f{}", below(2)), std::to_string(below(3)));
-    if (below(5) == 0 && edit > 0) collect_garbage(Store(options.store), {});
+    if (below(5) == 0 && edit > 0) collect_garbage(Store(options.store), manifest, {});
     std::vector<std::string> lines;
     lines.reserve(kNodes);
     for (size_t i = 0; i < kNodes; ++i) lines.push_back(fmt::format("  @{}: {}\n", i, graph[i]));

@@ -14,6 +14,7 @@ from tests.reference import checkpoints, inversion
 from tests.reference.closed_form import a, sigma
 from tests.reference.inversion import rms
 from tests.reference.test_invert import EXACT, FILES, POINTS, ROUNDING, invert, latent_of, table
+from tests.reference.test_random_checkpoints import tiny
 from tests.reference.test_torchscript import Scales, export
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*torch.jit")
@@ -128,3 +129,13 @@ def test_the_verdict_is_about_the_samplers_worst_step(dgprobe):
         converged = inversion.picard_steps(unet, x)
         assert all(converged.values()) == truth == verdicts[path.name][1]
         assert converged[verdicts[path.name][0]] == truth
+
+
+def test_a_sampler_that_starts_without_signal_costs_only_the_verdict(dgprobe):
+    tiny(dgprobe.folder, {"rescale_betas_zero_snr": True, "timestep_spacing": "trailing"})
+    rows = dgprobe.probe(model="model", recipe=None, quantities="rho,sampler_converges").rows()
+    assert rows["sample[0]", "sampler_converges", 999].status == "unresolved"
+    assert rows["sample[0]", "rho", 4].status == "ok"
+    assert (
+        "no signal is left" in invert(dgprobe, inputs="white.npy", model="model", status=1).stderr
+    )

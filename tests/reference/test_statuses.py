@@ -141,6 +141,33 @@ nodes:
     assert 0.7 < np.std(values) / np.mean([row.stderr for row in rows]) < 1.2
 
 
+class Pair(Scales):
+    """The ideal denoiser of two points, at ±1."""
+
+    def forward(self, x, t):
+        a, variance = self.alpha_bar[t, None].sqrt(), 1 - self.alpha_bar[t, None]
+        return ((x - a * torch.tanh(a * x / variance)) / variance.sqrt()).float()
+
+
+def test_a_count_that_is_clear_at_one_noised_point_is_not_taken_for_all(dgprobe):
+    export(dgprobe.folder / "model", lambda scheduler: Pair(scheduler, [1.0]))
+    np.save(dgprobe.folder / "x.npy", np.ones((1, 1)))
+    run = dgprobe.experiment(f"""
+nodes:
+  model: {{stage: load_model, with: {{source: model, shape: [1]}}}}
+  x0: {{stage: load_points, in: {{model: model}}, with: {{files: x.npy}}}}
+  count:
+    stage: lid_count
+    in: {{model: model, points: x0}}
+    with: {{t: 250, at: noised}}
+    grid: {{seed: {list(range(40))}}}
+  report: {{stage: report, in: {{rows: count}}, with: {{page: false}}, publish: top}}
+""")
+    with open(run.out / "report.csv") as file:
+        rows = list(map(Row, csv.DictReader(file)))
+    assert sum(row.near(np.mean([row.value for row in rows]), 1.96) for row in rows) >= 34
+
+
 def test_samples_that_are_not_images_are_not_clipped(dgprobe):
     flat(dgprobe, [2, 2, 2], 8)
     DDPMScheduler().save_pretrained(dgprobe.folder / "model")
@@ -188,6 +215,12 @@ def test_repeated_and_stray_points_leave_a_ring_a_ring(cloud, dgprobe):
     )
     for k, truth in enumerate([1, 1, 0]):
         assert holds(papers.rows()["x.xyz", f"betti_{k}", 4], truth)
+
+
+def test_the_points_of_a_dense_curve_are_not_one_chain_of_repeats(dgprobe):
+    np.savetxt(dgprobe.folder / "x.xyz", np.vstack([ring(512), ring(512) + 6]))
+    rows = dgprobe.experiment(TOPOLOGY, **{"persistence.top": 1}).rows()
+    assert [rows["x.xyz", f"betti_{k}", 4].value for k in range(2)] == [2, 2]
 
 
 def test_a_long_persistence_shows_its_progress_and_the_limit_is_stated(dgprobe):

@@ -39,6 +39,11 @@ struct DdimStep {
   int64_t to = -1;
 };
 
+/// Why a sampler has no first step where `Denoiser::can_project` is false.
+constexpr const char* kNoSignal =
+    "the sampler starts where no signal is left, and a prediction of the noise says nothing of the "
+    "sample there";
+
 /// From the cleanest. Throws if the schedule has no room for them.
 std::vector<DdimStep> ddim_steps(int64_t timesteps, const DdimOptions& options);
 

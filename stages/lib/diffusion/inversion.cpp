@@ -46,7 +46,10 @@ class Attempts {
         exact_{.tolerance = options.tolerance.value_or(InverseOptions().tolerance),
                .max_passes = options.step_passes,
                .accelerate = options.accelerate},
-        best_(static_cast<size_t>(points.size(0))) {}
+        best_(static_cast<size_t>(points.size(0))),
+        is_solved_(best_.size()) {
+    if (!denoiser.can_project(steps_.back().t)) throw std::invalid_argument(kNoSignal);
+  }
 
   template <class Predicate>
   [[nodiscard]] Rows rows_where(const Predicate& holds) const {
@@ -57,7 +60,8 @@ class Attempts {
     return rows;
   }
 
-  void solve_exactly(const Rows& rows, double most_noise, const Progress& progress) {
+  void solve_exactly(Rows rows, double most_noise, const Progress& progress) {
+    std::erase_if(rows, [&](int64_t row) { return is_solved_[row]; });
     InverseOptions options = exact_;
     options.most_noise = most_noise;
     std::vector<Inversion> found = finish(rows, begin(rows, options), progress);
@@ -65,16 +69,18 @@ class Attempts {
     for (size_t i = 0; i < rows.size(); ++i) {
       const bool magnified = found[i].latent.defined() && found[i].unconverged_steps() == 0 &&
                              found[i].error > kMostMagnified * exact_.tolerance;
+      is_solved_[rows[i]] = found[i].latent.defined();
       keep_if_better(rows[i], std::move(found[i]));
       if (!magnified || !exact_.accelerate || exact_.tolerance <= kFinestTolerance) continue;
       Inversion again = finish({rows[i]}, begin({rows[i]}, finer(options)), [](double) {}).front();
+      is_solved_[rows[i]] = again.latent.defined();
       if (again.unconverged_steps() > 0) again.latent = Tensor();
       keep_if_better(rows[i], std::move(again));
     }
   }
 
   void solve_from_noise(const Rows& rows, double goal, const Random& random,
-                        const Progress& progress) {
+                        const Progress& progress) try {
     if (rows.empty()) return;
     std::vector<Tensor> noise;
     noise.reserve(rows.size());
@@ -102,6 +108,9 @@ class Attempts {
     }
     std::vector<Inversion> found = finish(rows, std::move(ascents), progress);
     for (size_t i = 0; i < rows.size(); ++i) keep_if_better(rows[i], std::move(found[i]));
+  } catch (const std::range_error&) {
+    // The network is not finite near one of the points, which may still have an exact latent.
+    if (rows.size() > 1) throw;
   }
 
   std::vector<Inversion> take() && {
@@ -174,6 +183,8 @@ class Attempts {
   std::vector<DdimStep> steps_;
   InverseOptions exact_;
   std::vector<Inversion> best_;
+  /// Solving exactly has run to its end, and would only give the same again.
+  std::vector<bool> is_solved_;
 };
 
 }  // namespace

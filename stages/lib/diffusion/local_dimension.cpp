@@ -92,13 +92,18 @@ bool fills_space(const std::vector<Level>& levels) {
   return std::ranges::count_if(levels, is_all_tangent) >= kAmbientLevels;
 }
 
+/// The local levels at which the point is off the data.
+int64_t levels_off_data(const std::vector<Level>& levels, const Schedule& schedule) {
+  return std::ranges::count_if(
+      levels, [&](const Level& level) { return !level.on_data && is_local(schedule, level.t); });
+}
+
 /// At most of the levels where that can be told. A network's own error can make a point seem so at
 /// the finest few.
 bool is_off_data(const std::vector<Level>& levels, const Schedule& schedule) {
-  const auto off = std::ranges::count_if(
-      levels, [&](const Level& level) { return !level.on_data && is_local(schedule, level.t); });
-  return 2 * off > std::ranges::count_if(noise_ladder(schedule),
-                                         [&](int64_t t) { return is_local(schedule, t); });
+  return 2 * levels_off_data(levels, schedule) >
+         std::ranges::count_if(noise_ladder(schedule),
+                               [&](int64_t t) { return is_local(schedule, t); });
 }
 
 /// The standard deviation of the data along a direction that lies under the gap, or 0 if there is
@@ -153,9 +158,6 @@ std::string curve_text(const std::vector<Level>& levels, const Schedule& schedul
 /// With no gap inside the spectrum, all of it may still lie on one side.
 void decide_without_gap(LocalDimension& result, const Schedule& schedule, int64_t ambient) {
   const std::vector<Level>& levels = result.levels;
-  const auto is_local_and_off = [&](const Level& level) {
-    return !level.on_data && is_local(schedule, level.t);
-  };
   const auto is_all_normal = [](const Level& level) {
     return level.on_data && level.highest < kNear;
   };
@@ -174,7 +176,7 @@ void decide_without_gap(LocalDimension& result, const Schedule& schedule, int64_
                             "the data here is smaller than the finest noise, σ={:.2g}.",
                             schedule.sigma(0))};
     result.t = 0;
-  } else if (std::ranges::count_if(levels, is_local_and_off) >= 2) {
+  } else if (levels_off_data(levels, schedule) >= 2) {
     result.lid = unresolved("the point lies off the data that the model has learned");
   } else {
     result.lid = unresolved("the spectrum has no lasting gap, so dimension depends on scale" +

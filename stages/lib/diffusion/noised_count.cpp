@@ -9,7 +9,7 @@ namespace dgprobe {
 namespace {
 
 constexpr double kThreshold = 0.5;
-/// Another noised point will not move an eigenvalue this far.
+/// An eigenvalue this far from it is on a clear side.
 constexpr double kMargin = 0.3;
 /// With fewer, their spread says too little.
 constexpr int64_t kFewestPoints = 8;
@@ -35,7 +35,8 @@ Estimate count_over_noise(const Denoiser& denoiser, const Tensor& x0, int64_t t,
                           const Target& target, const Random& random) {
   const bool is_clear = std::ranges::none_of(
       first.spectrum().values, [](double value) { return std::abs(value - kThreshold) < kMargin; });
-  if (is_clear) return first.count_above(kThreshold, target);
+  const Estimate at_first =
+      is_clear ? first.count_above(kThreshold, target) : first.rough_count(kThreshold);
 
   std::vector<double> counts;
   double known_variance = 0;
@@ -43,7 +44,7 @@ Estimate count_over_noise(const Denoiser& denoiser, const Tensor& x0, int64_t t,
     counts.push_back(count.value);
     if (!std::isnan(count.standard_error)) known_variance += std::pow(count.standard_error, 2);
   };
-  add(first.rough_count(kThreshold));
+  add(at_first);
 
   options.first_probes = 1;
   int64_t spent = first.passes();
@@ -59,6 +60,11 @@ Estimate count_over_noise(const Denoiser& denoiser, const Tensor& x0, int64_t t,
       spent += 1 + analysis.passes();
     }
     const Estimate mean = pooled(counts, known_variance);
+    const double doubt = 3 * std::sqrt(known_variance) / static_cast<double>(counts.size());
+    const bool all_agree = known_variance > 0
+                               ? std::abs(mean.value - at_first.value) <= doubt
+                               : std::ranges::count(counts, at_first.value) == std::ssize(counts);
+    if (is_clear && std::isnan(at_first.standard_error) && all_agree) return at_first;
     const double needed = target.samples_needed(mean, std::ssize(counts));
     if (needed <= static_cast<double>(counts.size()) || spent >= options.max_passes)
       return mean.provided(needed <= static_cast<double>(counts.size()), kBudgetSpent);

@@ -20,8 +20,14 @@ Tensor representative_points(const Tensor& distance_matrix) {
 
   const Tensor apart = distance_matrix.masked_select(distance_matrix > 0);
   const double near = apart.numel() > 0 ? kRepeat * apart.median().item<double>() : 0;
-  const Tensor distinct =
-      (distance_matrix <= near).tril(-1).any(1).logical_not().nonzero().flatten();
+  // Each is held against those that are kept, or a dense curve would be one chain of repeats.
+  const auto distance = distance_matrix.accessor<double, 2>();
+  std::vector<int64_t> firsts;
+  for (int64_t i = 0; i < distance_matrix.size(0); ++i) {
+    if (std::ranges::none_of(firsts, [&](int64_t j) { return distance[i][j] <= near; }))
+      firsts.push_back(i);
+  }
+  const Tensor distinct = at::tensor(firsts);
   if (distinct.size(0) <= kNeighbour) return distinct;
   const Tensor reach =
       std::get<0>(distances_among(distance_matrix, distinct).kthvalue(kNeighbour + 1));
