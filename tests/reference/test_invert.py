@@ -170,3 +170,8 @@ def test_a_point_whose_round_trip_is_magnified_is_solved_again(dgprobe):
     assert max(float(row["residual"]) for row in steps) <= 1e-3 / 25
     once = invert(dgprobe, "--tolerance", 1e-3, inputs="white.npy", model="model", solver="picard")
     assert found["round_trip_rms"] < float(table(once, "points.csv")[0]["round_trip_rms"])
+
+    # The second attempt of a run that is 25 times coarser is this run's first.
+    first = invert(dgprobe, "--tolerance", 25e-3, inputs="white.npy", model="model")
+    assert 1e-3 / 25 < max(float(row["residual"]) for row in table(first, "steps.csv")) <= 1e-3
+    assert found["round_trip_rms"] < float(table(first, "points.csv")[0]["round_trip_rms"]) / 5
