@@ -92,9 +92,19 @@ void print_clearance(const Clearance& clearance) {
   for (const auto& [from, to] : clearance.moved)
     fmt::println(stderr, "{} is not as dgprobe wrote it, so it is kept as {}", printable(from),
                  printable(to));
-  if (const std::set<fs::path>& removed = clearance.removed; !removed.empty())
-    fmt::println(stderr, "Removed, as from an earlier run: {}{}", printable(*removed.begin()),
-                 removed.size() > 1 ? fmt::format(" and {} more", removed.size() - 1) : "");
+  // Those at the top first, as a subfolder may hold thousands.
+  std::vector<fs::path> removed(clearance.removed.begin(), clearance.removed.end());
+  std::ranges::stable_sort(removed, {},
+                           [](const fs::path& path) { return std::ranges::distance(path); });
+  std::vector<std::string> names;
+  for (const fs::path& path : removed | std::views::take(kMostListed))
+    names.push_back(printable(path));
+  if (removed.size() > kMostListed)
+    names.push_back(fmt::format("and {} more", removed.size() - kMostListed));
+  if (!names.empty())
+    fmt::println(
+        stderr, "Removed, as from an earlier run: {}. Its command brings them back from the store.",
+        fmt::join(names, ", "));
 }
 
 void print_published(const RunReport& report, const RunOptions& options) {

@@ -1,6 +1,7 @@
 #include "pipeline/run/named_files.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <set>
 
@@ -12,6 +13,9 @@ namespace {
 
 /// A larger file counts by its size and time, as the user has not asked for it to be read.
 constexpr uintmax_t kLargestRead = 1 << 30;
+constexpr uintmax_t kLargestReadInFolder = 1 << 16;
+/// A larger folder is followed only as far as this.
+constexpr size_t kMostInFolder = 200'000;
 
 /// Starts the note of a file that has changed during one run.
 constexpr const char* kSuspected = "?";
@@ -93,10 +97,33 @@ bool NamedFiles::is_in_out(const fs::path& file) const {
 }
 
 Digest NamedFiles::content_of(const fs::path& file) {
+  return fs::is_directory(file) ? content_of_folder(file) : content_of(file, kLargestRead);
+}
+
+Digest NamedFiles::content_of_folder(const fs::path& folder) {
+  const fs::path out = fs::weakly_canonical(fs::absolute(session_.options.out));
+  std::map<std::string, Digest> files;
+  std::error_code gone;
+  for (fs::recursive_directory_iterator
+           entry(folder, fs::directory_options::skip_permission_denied, gone),
+       end;
+       entry != end && files.size() < kMostInFolder; entry.increment(gone)) {
+    const std::string name = entry->path().filename();
+    if (name.starts_with('.') || name == "__pycache__" || entry->path() == out ||
+        (entry->is_directory(gone) && Store::is_at(*entry))) {
+      entry.disable_recursion_pending();
+    } else if (entry->is_regular_file(gone) && access(entry->path().c_str(), R_OK) == 0) {
+      files[entry->path().lexically_relative(folder)] = content_of(*entry, kLargestReadInFolder);
+    }
+  }
+  return digest_of(to_line(files));
+}
+
+Digest NamedFiles::content_of(const fs::path& file, uintmax_t largest_read) {
   std::error_code gone;
   const uintmax_t size = fs::file_size(file, gone);
   if (gone) return "";
-  if (size <= kLargestRead) return session_.digests.of(file);
+  if (size <= largest_read) return session_.digests.of(file);
   return digest_of(
       fmt::format("{} {}", size, fs::last_write_time(file).time_since_epoch().count()));
 }

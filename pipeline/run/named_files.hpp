@@ -1,9 +1,10 @@
 // Puts the files that a command's line names in its key, as if they were among its `files`.
 //
 // The line may write such a file, as in `--log fit.log`, and then each run would cause the next. So
-// a file that changes during a run goes on counting as what it was before, for as long as it stays
-// as the run left it. The store keeps both digests, in written/. Source files are the exception:
-// one that changes during a run was edited, and the worker refuses the result.
+// a file that a run creates, or that changes during two runs in a row, goes on counting as what it
+// was before, for as long as it stays as the run left it. The store keeps both digests, in
+// written/. Source files are the exception: one that changes during a run was edited, and the
+// worker refuses the result.
 #pragma once
 
 #include <map>
@@ -37,6 +38,8 @@ class NamedFiles {
   [[nodiscard]] fs::path note_for(const fs::path& file) const;
   [[nodiscard]] bool is_in_out(const fs::path& file) const;
   Digest content_of(const fs::path& file);
+  Digest content_of(const fs::path& file, uintmax_t largest_read);
+  Digest content_of_folder(const fs::path& folder);
   Seen& look_at(const fs::path& file);
   void note_change(const fs::path& file);
 

@@ -85,7 +85,9 @@ std::vector<fs::path> matches_of(const std::string& word, const fs::path& folder
 }
 
 std::string name_of(const fs::path& path, const fs::path& folder) {
-  return path.lexically_normal().lexically_relative(folder.lexically_normal());
+  std::string name = path.lexically_normal().lexically_relative(folder.lexically_normal());
+  if (name.ends_with('/')) name.pop_back();
+  return name;
 }
 
 }  // namespace
@@ -96,11 +98,11 @@ FileFinder::Files FileFinder::named_by(const std::string& line, const fs::path& 
   // A `cd` may be undone by the end of a subshell, so the earlier folders still count.
   std::set<fs::path> folders{folder};
   fs::path current = folder;
-  std::vector<std::string> written;
+  std::vector<std::string> unread;
   std::string before;
   for (const std::string& typed : split_words(line)) {
     const std::string word = with_values(typed, params);
-    if (before == ">") written.push_back(name_of(current / word, folder));
+    if (before == ">" || before == "cd") unread.push_back(name_of(current / word, folder));
     if (before == "cd") current = *folders.insert(current / word).first;
     if (word == ")") current = folder;
     const std::string name =
@@ -111,7 +113,7 @@ FileFinder::Files FileFinder::named_by(const std::string& line, const fs::path& 
     }
     before = word;
   }
-  for (const std::string& name : written) files.erase(name);
+  for (const std::string& name : unread) files.erase(name);
   return files;
 }
 
@@ -123,8 +125,12 @@ const FileFinder::Files& FileFinder::named_by_word(const std::string& word, cons
   if (!fresh) return files;
   const auto add = [&](const fs::path& path, bool may_be_outside) {
     std::error_code unusable;
-    if (!fs::is_regular_file(path, unusable) || access(path.c_str(), R_OK) != 0) return;
+    const fs::file_status status = fs::status(path, unusable);
+    if ((!fs::is_regular_file(status) && !fs::is_directory(status)) ||
+        access(path.c_str(), R_OK) != 0)
+      return;
     const std::string name = name_of(path, folder);
+    if (fs::is_directory(status) && (name == "." || name.starts_with(".."))) return;
     if (is_utf8(name) && (may_be_outside || !name.starts_with("../")))
       files.emplace(name, fs::weakly_canonical(path));
   };
@@ -140,6 +146,7 @@ bool is_source(const fs::path& file) {
   static const std::set<std::string> extensions{
       ".awk", ".bash", ".c",  ".cc", ".cfg", ".cpp", ".cu", ".gp",  ".ini",  ".jl",   ".js",
       ".lua", ".m",    ".pl", ".py", ".r",   ".rb",  ".sh", ".sql", ".toml", ".yaml", ".yml"};
+  if (fs::is_directory(file)) return false;
   std::array<char, 2> start{};
   return extensions.contains(lower_case(file.extension())) ||
          (std::ifstream(file).read(start.data(), start.size()) && start == std::array{'#', '!'});

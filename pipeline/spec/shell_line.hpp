@@ -18,7 +18,7 @@ class FileFinder {
   ///
   /// A name may be a word, a part of one as in `--config=a.yaml`, a pattern, or a module after
   /// `-m`. What the line redirects its output to is left out, and so is an absolute path outside
-  /// `folder`.
+  /// `folder`. A subfolder counts as one file, unless the line only changes into it.
   std::map<std::string, fs::path> named_by(const std::string& line, const fs::path& folder,
                                            const Json& params = Json::object());
 

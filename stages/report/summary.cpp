@@ -111,12 +111,12 @@ std::string latent(PointRows rows) {
   const ReportRow* rms = find(rows, "latent_rms");
   if (largest == nullptr || norm == nullptr || rms == nullptr) return "";
   return fmt::format(
-      "Latent: its largest value is {:.1f} and its norm {:.1f} (RMS {:.2f}, where noise has "
+      "Latent: its largest value is {:.2f} and its norm {:.1f} (RMS {:.2f}, where noise has "
       "1).{}{}",
       largest->estimate.value, norm->estimate.value, rms->estimate.value,
-      has_value(rows, "latent_typical", 0)
-          ? " It is not typical noise, so it is unfit for editing or interpolation."
-          : "",
+      has_value(rows, "latent_typical", 0) ? " It is not typical noise, so it is unfit for editing "
+                                             "or interpolation; more steps often help."
+                                           : "",
       has_value(rows, "folds", 1) ? " The sampler folds here, so this is one latent of many." : "");
 }
 
@@ -156,7 +156,7 @@ std::string all_round_trips(const Selection& all) {
   };
   return fmt::format(
       "Of all {}, the median RMS error is {:.1e} and the largest {:.1e}. {} had a step that did "
-      "not converge, and {} a latent that is not typical noise. The sampler folds at {}. "
+      "not converge, and {} a latent that is not typical noise. The sampler folds near {} of them. "
       "points.csv names them.",
       errors.size(), median(errors), std::ranges::max(errors),
       std::ssize(errors) - count("unconverged_steps", 0), count("latent_typical", 0),
@@ -166,7 +166,7 @@ std::string all_round_trips(const Selection& all) {
 std::string all_verdicts(const Selection& all) {
   const std::vector<double> verdicts = all.of("sampler_converges").values();
   if (verdicts.size() <= kMostPoints) return "";
-  return fmt::format("Picard iteration inverts the sampler at {} of all {}.",
+  return fmt::format("Picard iteration inverts the sampler for {} of the {} points.",
                      std::ranges::count(verdicts, 1), verdicts.size());
 }
 

@@ -172,5 +172,5 @@ nodes:
     assert "Not from this run" not in first
     (tmp_path / "out/a/mine").touch()
     second = said("--set", "n=1")
-    assert "Removed, as from an earlier run: out/a/2 and 1 more" in second
+    assert "Removed, as from an earlier run: out/a/2, out/a/3." in second
     assert "Not from this run, and left in place: out/a/mine" in second

@@ -26,6 +26,7 @@ def experiment(line, params=None, **fields):
         ("sh -c '. ./fit.sh'", "fit.sh"),
         ("for f in steps/*.sh; do sh $f; done", "steps/fit.sh"),
         ("sh fit-${DG_k}.sh", "fit-1.sh"),
+        ("find steps/ -type f | xargs sh", "steps/fit.sh"),
         ('f() { sh "${1#*=}"; }; f --config=fit.txt', "fit.txt"),
     ],
 )
@@ -59,7 +60,20 @@ def test_a_file_that_the_run_writes_causes_no_rerun(line, there, tmp_path):
     assert [finish(start(tmp_path, *command))["ran"] for _ in range(3)] == [2, 0, 0]
 
 
-def test_nor_does_it_after_ctrl_c(tmp_path):
+def test_a_data_file_that_is_edited_during_the_run_causes_a_rerun(tmp_path):
+    (tmp_path / "data.json").write_text("old")
+    line = "cp data.json $DG_OUT/r; touch .read; until [ -e .edited ]; do sleep 0.02; done"
+    (tmp_path / "e.yaml").write_text(experiment(line))
+    driver = start(tmp_path, "run", "e.yaml")
+    wait_until((tmp_path / ".read").exists)
+    (tmp_path / "data.json").write_text("new")
+    (tmp_path / ".edited").touch()
+    finish(driver)
+    finish(start(tmp_path, "run", "e.yaml"))
+    assert (tmp_path / "out/r").read_text() == "new"
+
+
+def test_a_file_that_an_interrupted_run_wrote_causes_no_rerun(tmp_path):
     line = "echo $DG_k | tee -a log; [ $(wc -l < log) = 1 ] || sleep 999"
     (tmp_path / "e.yaml").write_text(experiment(line, grid={"k": [1, 2]}))
     driver = start(tmp_path, "run", "e.yaml", "-j", 1)

@@ -41,8 +41,8 @@ def holds(row, truth):
 @pytest.mark.parametrize(
     ("scales", "bound", "words"),
     [
-        ([1, 0.3, 0.1, 0.03], 3, "by about 0.03 in a further direction"),
-        ([1, 1, 1e-3], 2, "by about 0.001 in a further direction"),
+        ([1, 0.3, 0.1, 0.03], 4, "in others too, by 0.03 or less"),
+        ([1, 1, 1e-3], 2, "in others too, by 0.001 or less"),
         ([1e-3] * 8, 0, "smaller than the finest noise"),
     ],
 )

@@ -101,7 +101,9 @@ def test_the_default_grids_fit_a_short_schedule(dgprobe, point):
 
 def test_the_documented_export_matches_the_native_model(dgprobe, monkeypatch):
     (code,) = re.findall(
-        r"```python\n(import torch.*?)```", (ROOT / "docs" / "models.md").read_text(), re.S
+        r"```python\n(import torch, diffusers.*?)```",
+        (ROOT / "docs" / "models.md").read_text(),
+        re.S,
     )
     unet = checkpoints.load(MODEL)
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "stages/lib/diffusion/noised_count.hpp"
 #include "stages/lib/diffusion/projector.hpp"
@@ -253,10 +254,17 @@ LocalDimension local_dimension(const Denoiser& denoiser, const Tensor& x0,
             thickness_under(*chosen, result.levels, denoiser, random.split("asymmetry"));
         thickness > 0) {
       result.lid.status = Status::lower_bound;
-      result.lid.note += fmt::format(
-          " The data also extends by about {:.1g} in a further direction, which is too thin to "
-          "count.",
-          thickness);
+      result.lid.note = fmt::format(
+          "{:.0f} directions lie above a clear gap. The data extends in others too, by {:.1g} or "
+          "less, and the noise is too coarse to be sure how many.",
+          result.lid.value, thickness);
+      for (const Level& finer :
+           std::span<const Level>(std::as_const(result.levels).data(), chosen->finest)) {
+        if (finer.above_gap.value <= result.lid.value || std::isnan(finer.above_gap.value))
+          continue;
+        result.lid.value = finer.above_gap.value;
+        result.lid.standard_error = finer.above_gap.standard_error;
+      }
     }
   }
   if (result.lid.status != Status::unresolved)

@@ -3,6 +3,25 @@
 #include <algorithm>
 
 namespace dgprobe {
+namespace {
+
+/// Each point is held against those that are kept, or a dense curve would be one chain of repeats.
+Tensor thinned(const Tensor& distance_matrix, double near) {
+  const auto distance = distance_matrix.accessor<double, 2>();
+  std::vector<int64_t> kept;
+  for (int64_t i = 0; i < distance_matrix.size(0); ++i) {
+    if (std::ranges::none_of(kept, [&](int64_t j) { return distance[i][j] <= near; }))
+      kept.push_back(i);
+  }
+  return at::tensor(kept);
+}
+
+/// From each of these points to the k-th nearest of the others.
+Tensor neighbour_distances(const Tensor& distance_matrix, const Tensor& indices, int64_t k) {
+  return std::get<0>(distances_among(distance_matrix, indices).kthvalue(k + 1));
+}
+
+}  // namespace
 
 Diagrams diagrams_of(const Tensor& distance_matrix, int top) {
   const Tensor below = at::ones_like(distance_matrix, at::kBool).tril(-1);
@@ -12,25 +31,23 @@ Diagrams diagrams_of(const Tensor& distance_matrix, int top) {
 }
 
 Tensor representative_points(const Tensor& distance_matrix) {
-  // A repeat is within this share of the median distance.
-  constexpr double kRepeat = 2e-3;
+  // A repeat is within this share of the median distance, and this share of the spacing of the
+  // points that that leaves.
+  constexpr double kOfExtent = 2e-3;
+  constexpr double kOfSpacing = 0.01;
   // A stray point has its third neighbour this many times as far as nine points in ten have theirs.
   constexpr int64_t kNeighbour = 3;
   constexpr double kStray = 4;
 
   const Tensor apart = distance_matrix.masked_select(distance_matrix > 0);
-  const double near = apart.numel() > 0 ? kRepeat * apart.median().item<double>() : 0;
-  // Each is held against those that are kept, or a dense curve would be one chain of repeats.
-  const auto distance = distance_matrix.accessor<double, 2>();
-  std::vector<int64_t> firsts;
-  for (int64_t i = 0; i < distance_matrix.size(0); ++i) {
-    if (std::ranges::none_of(firsts, [&](int64_t j) { return distance[i][j] <= near; }))
-      firsts.push_back(i);
+  const double near = apart.numel() > 0 ? kOfExtent * apart.median().item<double>() : 0;
+  Tensor distinct = thinned(distance_matrix, near);
+  if (distinct.size(0) > 1) {
+    const auto spacing = neighbour_distances(distance_matrix, distinct, 1).median().item<double>();
+    distinct = thinned(distance_matrix, std::min(near, kOfSpacing * spacing));
   }
-  const Tensor distinct = at::tensor(firsts);
   if (distinct.size(0) <= kNeighbour) return distinct;
-  const Tensor reach =
-      std::get<0>(distances_among(distance_matrix, distinct).kthvalue(kNeighbour + 1));
+  const Tensor reach = neighbour_distances(distance_matrix, distinct, kNeighbour);
   return distinct.masked_select(reach <=
                                 kStray * reach.quantile(0.9, std::nullopt, false, "lower"));
 }
