@@ -57,7 +57,9 @@ def test_a_file_that_the_run_writes_causes_no_rerun(line, there, tmp_path):
         (tmp_path / "e.yaml").write_text(experiment("date > $DG_OUT/r", grid={"k": [1]}))
         finish(start(tmp_path, *command))
     (tmp_path / "e.yaml").write_text(experiment(line + "; echo > $DG_OUT/r", grid={"k": [1, 2]}))
-    assert [finish(start(tmp_path, *command))["ran"] for _ in range(3)] == [2, 0, 0]
+    # A file that was there may have been edited, until the next run changes it too.
+    again = 2 if there and ">>" not in line else 0
+    assert [finish(start(tmp_path, *command))["ran"] for _ in range(4)] == [2, again, 0, 0]
 
 
 def test_a_data_file_that_is_edited_during_the_run_causes_a_rerun(tmp_path):
