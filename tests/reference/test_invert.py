@@ -134,11 +134,11 @@ def test_too_many_steps_are_refused(dgprobe):
 
 def test_results_are_never_taken_for_inputs_and_never_replace_one(dgprobe):
     tiny(dgprobe.folder)
-    (dgprobe.folder / "photo.webp").touch()
+    (dgprobe.folder / "photo.gif").touch()
     for _ in range(2):
         run = invert(dgprobe, "--steps", 2, inputs=".", model="model")
         assert len(latent_of(run)) == 1
-        assert "1 .webp" in run.stderr
+        assert "1 .gif" in run.stderr
 
     mine = dgprobe.folder / "out3" / "latent.npy"
     mine.parent.mkdir()
