@@ -1,4 +1,3 @@
-find_package(CLI11 CONFIG REQUIRED)
 find_package(CURL REQUIRED)
 find_package(OpenSSL REQUIRED GLOBAL)
 find_package(HDF5 CONFIG REQUIRED)
@@ -9,9 +8,8 @@ find_path(HIGHFIVE_INCLUDE_DIR highfive/highfive.hpp REQUIRED)
 set(worker_sources worker/build_id.cpp worker/task_runner.cpp worker/worker.cpp stage/command.cpp
                    stage/context.cpp stage/stage.cpp store/artifact.cpp)
 set(fetch_sources hub/download.cpp hub/http.cpp hub/main.cpp)
-set(driver_sources cli/main.cpp cli/options.cpp)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(REMOVE_ITEM sources ${worker_sources} ${fetch_sources} ${driver_sources})
+list(REMOVE_ITEM sources ${worker_sources} ${fetch_sources})
 
 add_library(pipeline STATIC ${sources})
 target_link_libraries(pipeline PUBLIC dgprobe_options PRIVATE yaml-cpp::yaml-cpp)
@@ -24,10 +22,6 @@ add_library(pipeline_worker OBJECT ${worker_sources})
 target_include_directories(pipeline_worker SYSTEM PRIVATE ${HIGHFIVE_INCLUDE_DIR})
 target_link_libraries(pipeline_worker PUBLIC pipeline hdf5-shared)
 target_link_options(pipeline_worker INTERFACE LINKER:--build-id)
-
-add_executable(dgprobe ${driver_sources})
-target_link_libraries(dgprobe PRIVATE pipeline CLI11::CLI11)
-set_target_properties(dgprobe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_executable(dgprobe-fetch ${fetch_sources})
 target_link_libraries(dgprobe-fetch PRIVATE pipeline CURL::libcurl OpenSSL::Crypto)

@@ -4,7 +4,7 @@
 
 #include "pipeline/core/error.hpp"
 #include "stages/lib/device.hpp"
-#include "stages/lib/diffusion/passes.hpp"
+#include "stages/lib/network/passes.hpp"
 #include "stages/lib/network/work.hpp"
 #include "stages/versions.hpp"
 

@@ -4,11 +4,11 @@
 
 #include <iostream>
 
-#include "stages/lib/diffusion/checkpoint.hpp"
-#include "stages/lib/diffusion/scheduler_config.hpp"
-#include "stages/lib/diffusion/unet.hpp"
 #include "stages/lib/formats/points.hpp"
+#include "stages/lib/models/checkpoint.hpp"
+#include "stages/lib/models/unet.hpp"
 #include "stages/lib/numerics/lanczos.hpp"
+#include "stages/lib/process/scheduler_config.hpp"
 
 int main(int argc, char** argv) try {
   using namespace dgprobe;

@@ -2,7 +2,7 @@
 
 #include "stages/common/declare.hpp"
 #include "stages/common/model_file.hpp"
-#include "stages/lib/diffusion/manifold.hpp"
+#include "stages/lib/datasets/manifold.hpp"
 
 namespace dgprobe {
 

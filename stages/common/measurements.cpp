@@ -6,7 +6,7 @@
 #include <array>
 
 #include "pipeline/core/error.hpp"
-#include "stages/lib/diffusion/passes.hpp"
+#include "stages/lib/network/passes.hpp"
 
 namespace dgprobe {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "stages/common/model_file.hpp"
-#include "stages/lib/diffusion/mlp.hpp"
+#include "stages/lib/models/mlp.hpp"
 
 namespace dgprobe {
 

@@ -5,10 +5,10 @@
 #include "stages/common/manifold_file.hpp"
 #include "stages/common/mlp_file.hpp"
 #include "stages/common/model_file.hpp"
-#include "stages/lib/diffusion/ideal_denoiser.hpp"
-#include "stages/lib/diffusion/luo_hu.hpp"
-#include "stages/lib/diffusion/torchscript.hpp"
-#include "stages/lib/diffusion/unet.hpp"
+#include "stages/lib/models/ideal_denoiser.hpp"
+#include "stages/lib/models/luo_hu.hpp"
+#include "stages/lib/models/torchscript.hpp"
+#include "stages/lib/models/unet.hpp"
 #include "stages/lib/network/guided_network.hpp"
 
 namespace dgprobe {

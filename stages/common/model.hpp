@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "stages/common/declare.hpp"
-#include "stages/lib/diffusion/scheduler_config.hpp"
+#include "stages/lib/process/scheduler_config.hpp"
 
 namespace dgprobe {
 

@@ -4,8 +4,8 @@
 
 #include "pipeline/stage/context.hpp"
 #include "stages/common/arrays.hpp"
-#include "stages/lib/diffusion/scheduler_config.hpp"
 #include "stages/lib/network/weights.hpp"
+#include "stages/lib/process/scheduler_config.hpp"
 
 namespace dgprobe {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "stages/lib/diffusion/denoiser.hpp"
 #include "stages/lib/numerics/estimate.hpp"
+#include "stages/lib/process/denoiser.hpp"
 
 namespace dgprobe {
 

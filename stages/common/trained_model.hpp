@@ -1,7 +1,7 @@
 #pragma once
 
 #include "stages/common/model_file.hpp"
-#include "stages/lib/diffusion/training.hpp"
+#include "stages/lib/models/training.hpp"
 
 namespace dgprobe {
 

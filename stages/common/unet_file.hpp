@@ -3,7 +3,7 @@
 #include "pipeline/core/error.hpp"
 #include "stages/common/footprint.hpp"
 #include "stages/common/model_file.hpp"
-#include "stages/lib/diffusion/unet.hpp"
+#include "stages/lib/models/unet.hpp"
 
 namespace dgprobe {
 

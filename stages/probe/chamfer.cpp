@@ -1,7 +1,7 @@
 // Table 2's last column: how well a cloud is decoded from its own latent.
 
 #include "stages/common/site.hpp"
-#include "stages/lib/diffusion/ddim.hpp"
+#include "stages/lib/process/sampler.hpp"
 
 namespace dgprobe {
 namespace {

@@ -4,7 +4,7 @@
 #include "stages/common/estimator_params.hpp"
 #include "stages/common/precision.hpp"
 #include "stages/common/site.hpp"
-#include "stages/lib/diffusion/projector.hpp"
+#include "stages/lib/geometry/projector.hpp"
 #include "stages/lib/numerics/trace.hpp"
 
 namespace dgprobe {

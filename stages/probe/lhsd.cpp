@@ -2,7 +2,7 @@
 
 #include "stages/common/estimator_params.hpp"
 #include "stages/common/site.hpp"
-#include "stages/lib/diffusion/projector.hpp"
+#include "stages/lib/geometry/projector.hpp"
 #include "stages/lib/numerics/spectral_analysis.hpp"
 
 namespace dgprobe {

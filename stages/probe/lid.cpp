@@ -4,7 +4,7 @@
 
 #include "stages/common/site.hpp"
 #include "stages/common/spectral_params.hpp"
-#include "stages/lib/diffusion/local_dimension.hpp"
+#include "stages/lib/geometry/local_dimension.hpp"
 
 namespace dgprobe {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "stages/common/site.hpp"
 #include "stages/common/spectral_params.hpp"
-#include "stages/lib/diffusion/noised_count.hpp"
-#include "stages/lib/diffusion/projector.hpp"
+#include "stages/lib/geometry/noised_count.hpp"
+#include "stages/lib/geometry/projector.hpp"
 
 namespace dgprobe {
 namespace {

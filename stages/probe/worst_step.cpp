@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "stages/common/site.hpp"
-#include "stages/lib/diffusion/step_geometry.hpp"
+#include "stages/lib/process/step_geometry.hpp"
 
 namespace dgprobe {
 namespace {

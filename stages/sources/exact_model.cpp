@@ -1,5 +1,5 @@
 #include "stages/common/manifold_file.hpp"
-#include "stages/lib/diffusion/ideal_denoiser.hpp"
+#include "stages/lib/models/ideal_denoiser.hpp"
 
 namespace dgprobe {
 namespace {

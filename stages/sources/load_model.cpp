@@ -2,9 +2,9 @@
 
 #include "stages/common/declare.hpp"
 #include "stages/common/unet_file.hpp"
-#include "stages/lib/diffusion/checkpoint.hpp"
-#include "stages/lib/diffusion/torchscript.hpp"
 #include "stages/lib/formats/points.hpp"
+#include "stages/lib/models/checkpoint.hpp"
+#include "stages/lib/models/torchscript.hpp"
 
 namespace dgprobe {
 namespace {

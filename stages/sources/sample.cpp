@@ -3,7 +3,7 @@
 #include "stages/common/arrays.hpp"
 #include "stages/common/model.hpp"
 #include "stages/common/seeds.hpp"
-#include "stages/lib/diffusion/ddim.hpp"
+#include "stages/lib/process/sampler.hpp"
 
 namespace dgprobe {
 namespace {

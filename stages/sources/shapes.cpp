@@ -1,4 +1,4 @@
-#include "stages/lib/diffusion/shapes.hpp"
+#include "stages/lib/datasets/shapes.hpp"
 
 #include <fmt/format.h>
 

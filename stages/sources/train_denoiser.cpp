@@ -4,7 +4,7 @@
 #include "stages/common/mlp_file.hpp"
 #include "stages/common/seeds.hpp"
 #include "stages/common/trained_model.hpp"
-#include "stages/lib/diffusion/unet_graph.hpp"
+#include "stages/lib/models/unet_graph.hpp"
 
 namespace dgprobe {
 namespace {

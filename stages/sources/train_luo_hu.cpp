@@ -1,7 +1,7 @@
 #include "stages/common/model_file.hpp"
 #include "stages/common/seeds.hpp"
 #include "stages/common/trained_model.hpp"
-#include "stages/lib/diffusion/luo_hu.hpp"
+#include "stages/lib/models/luo_hu.hpp"
 
 namespace dgprobe {
 namespace {

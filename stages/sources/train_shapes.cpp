@@ -1,7 +1,7 @@
 #include "stages/common/mlp_file.hpp"
 #include "stages/common/seeds.hpp"
 #include "stages/common/trained_model.hpp"
-#include "stages/lib/diffusion/shapes.hpp"
+#include "stages/lib/datasets/shapes.hpp"
 
 namespace dgprobe {
 namespace {

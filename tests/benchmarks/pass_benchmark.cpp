@@ -12,13 +12,13 @@
 
 #include "pipeline/core/memory.hpp"
 #include "stages/lib/device.hpp"
-#include "stages/lib/diffusion/checkpoint.hpp"
-#include "stages/lib/diffusion/denoiser.hpp"
-#include "stages/lib/diffusion/luo_hu.hpp"
-#include "stages/lib/diffusion/unet.hpp"
 #include "stages/lib/formats/binary_file.hpp"
+#include "stages/lib/models/checkpoint.hpp"
+#include "stages/lib/models/luo_hu.hpp"
+#include "stages/lib/models/unet.hpp"
 #include "stages/lib/network/kernels/winograd.hpp"
 #include "stages/lib/network/work.hpp"
+#include "stages/lib/process/denoiser.hpp"
 #include "tests/benchmarks/support.hpp"
 
 namespace dgprobe {

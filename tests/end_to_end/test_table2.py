@@ -113,7 +113,7 @@ def built_after_editing(source, folder):
         ("stages/lib/numerics/rank.cpp", {"stanczuk", "local_pca"}),
         ("stages/lib/numerics/gradient_flow.cpp", {"basins", "lojasiewicz"}),
         ("stages/lib/numerics/diagram.cpp", {"persistence"}),
-        ("stages/lib/diffusion/training.cpp", {"model"}),
+        ("stages/lib/models/training.cpp", {"model"}),
         ("pipeline/run/scheduler.cpp", set()),
     ],
 )

@@ -3,12 +3,12 @@
 #include <random>
 
 #include "pipeline/core/files.hpp"
-#include "stages/lib/diffusion/manifold.hpp"
-#include "stages/lib/diffusion/unet_config.hpp"
+#include "stages/lib/datasets/manifold.hpp"
 #include "stages/lib/formats/columns.hpp"
 #include "stages/lib/formats/npy.hpp"
 #include "stages/lib/formats/png.hpp"
 #include "stages/lib/formats/safetensors.hpp"
+#include "stages/lib/models/unet_config.hpp"
 #include "tests/library/support.hpp"
 
 namespace dgprobe {

@@ -1,6 +1,6 @@
 #include <ATen/Parallel.h>
 
-#include "stages/lib/diffusion/luo_hu.hpp"
+#include "stages/lib/models/luo_hu.hpp"
 #include "stages/lib/network/kernels/channel_map.hpp"
 #include "stages/lib/network/kernels/parallel.hpp"
 #include "stages/lib/network/kernels/winograd.hpp"

@@ -1,12 +1,12 @@
-#include "stages/lib/diffusion/denoiser.hpp"
-#include "stages/lib/diffusion/luo_hu.hpp"
-#include "stages/lib/diffusion/mlp.hpp"
-#include "stages/lib/diffusion/passes.hpp"
-#include "stages/lib/diffusion/training.hpp"
-#include "stages/lib/diffusion/unet.hpp"
+#include "stages/lib/models/luo_hu.hpp"
+#include "stages/lib/models/mlp.hpp"
+#include "stages/lib/models/training.hpp"
+#include "stages/lib/models/unet.hpp"
 #include "stages/lib/network/autograd_network.hpp"
 #include "stages/lib/network/kernels/product.hpp"
+#include "stages/lib/network/passes.hpp"
 #include "stages/lib/numerics/blocks.hpp"
+#include "stages/lib/process/denoiser.hpp"
 #include "tests/library/support.hpp"
 
 namespace dgprobe {

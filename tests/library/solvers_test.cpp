@@ -1,9 +1,9 @@
-#include "stages/lib/diffusion/inverse_step.hpp"
 #include "stages/lib/network/autograd_network.hpp"
 #include "stages/lib/numerics/fixed_point.hpp"
 #include "stages/lib/numerics/gmres.hpp"
 #include "stages/lib/numerics/histogram.hpp"
 #include "stages/lib/numerics/multisecant.hpp"
+#include "stages/lib/process/inverse_step.hpp"
 #include "tests/library/support.hpp"
 
 namespace dgprobe {

@@ -9,11 +9,11 @@
 #include <span>
 
 #include "stages/lib/device.hpp"
-#include "stages/lib/diffusion/checkpoint.hpp"
-#include "stages/lib/diffusion/scheduler_config.hpp"
-#include "stages/lib/diffusion/unet.hpp"
 #include "stages/lib/formats/npy.hpp"
+#include "stages/lib/models/checkpoint.hpp"
+#include "stages/lib/models/unet.hpp"
 #include "stages/lib/network/guided_network.hpp"
+#include "stages/lib/process/scheduler_config.hpp"
 
 namespace dgprobe {
 namespace {

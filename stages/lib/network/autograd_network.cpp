@@ -2,7 +2,7 @@
 
 #include <torch/csrc/autograd/autograd.h>
 
-#include "stages/lib/diffusion/passes.hpp"
+#include "stages/lib/network/passes.hpp"
 
 namespace dgprobe {
 namespace {

@@ -1,0 +1,141 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "cli/drawing.hpp"
+#include "cli/inspection.hpp"
+#include "cli/options.hpp"
+#include "cli/reference.hpp"
+#include "cli/summary.hpp"
+#include "pipeline/core/error.hpp"
+#include "pipeline/core/interrupt.hpp"
+#include "pipeline/core/text.hpp"
+#include "pipeline/core/units.hpp"
+#include "pipeline/run/publish.hpp"
+#include "pipeline/run/reasons.hpp"
+#include "pipeline/run/verify.hpp"
+
+namespace dgprobe::pipeline {
+namespace {
+
+constexpr int kNodeFailed = 1;
+constexpr int kBadInput = 2;
+
+fs::path prefix() { return fs::canonical("/proc/self/exe").parent_path().parent_path(); }
+
+Graph graph_of(const Arguments& arguments, Session& session) {
+  const fs::path library = fs::canonical(prefix() / "share/dgprobe/experiments");
+  if (arguments.command == "invert")
+    return inversion_graph(arguments.probe, arguments.assignments, session.manifest, library);
+  if (arguments.run.experiment.empty())
+    return probe_graph(arguments.probe, arguments.assignments, session.manifest, library, session);
+  Experiment experiment = Experiment::read({arguments.run.experiment}, library);
+  for (const std::string& assignment : arguments.assignments) experiment.set(assignment);
+  return subgraph(build_graph(std::move(experiment), session.manifest), arguments.run.only);
+}
+
+int run(const Arguments& arguments, Session& session) {
+  const auto start = std::chrono::steady_clock::now();
+  if (!session.options.dry_run) restore_ledgers(session);
+  const RunReport report = run_graph(graph_of(arguments, session), session);
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  print_summary(report, session.options, elapsed.count(), arguments.json);
+  if (std::ranges::any_of(report.results, &NodeResult::bad_input)) return kBadInput;
+  return report.count(State::failed) > 0 || !report.left_out().empty() ? kNodeFailed : 0;
+}
+
+std::string explain(const Arguments& arguments, Session& session) {
+  if (arguments.run.experiment.empty() && arguments.probe.model.empty()) {
+    const RunRecord run = find_run(session.store, "");
+    fmt::println(stderr, "As of {}, when `dgprobe {}` last changed anything:", run.header.started,
+                 printable(run.header.command));
+    return explanation(run.nodes(), arguments.json);
+  }
+  session.options.dry_run = true;
+  return explanation(explained_nodes(run_graph(graph_of(arguments, session), session), session, ""),
+                     arguments.json);
+}
+
+int verify(const Arguments& arguments, Session& session) {
+  const auto report = [](const Verification& result, const char* what) {
+    for (const std::string& fault : result.faults) fmt::println("{}", printable(fault));
+    fmt::println("{} {}, of which {} had a fault.", result.checked, what, result.faults.size());
+    if (result.passed_over > 0)
+      fmt::println(
+          "{} were passed over, as their code, files or inputs have changed, or they ran in a "
+          "batch.",
+          result.passed_over);
+    return result.faults.empty();
+  };
+  const bool whole = report(rehash(session.store), "files were read");
+  const bool repeatable =
+      !arguments.recompute || report(recompute(session), "tasks were run again");
+  return whole && repeatable ? 0 : kNodeFailed;
+}
+
+std::string gc(const GcOptions& options, const Session& session) {
+  const GcSummary summary = collect_garbage(session.store, session.manifest, options);
+  std::string text;
+  for (const fs::path& file : summary.files) text += options.dry_run ? file.string() + '\n' : "";
+  text += fmt::format("{} {} result{}, {}. That leaves {}.\n",
+                      options.dry_run ? "Would delete" : "Deleted", summary.results,
+                      summary.results == 1 ? "" : "s", format_size(summary.freed_bytes),
+                      format_size(summary.kept_bytes));
+  if (options.max_size && summary.kept_bytes > *options.max_size)
+    text += "The latest runs need the rest.\n";
+  if (!options.max_size && !options.older_than)
+    text +=
+        "Results that a run could use again are kept; --older-than or --max-size lets them go.\n";
+  return text;
+}
+
+/// Of a command that only prints.
+std::string text_of(const Arguments& arguments, Session& session) {
+  const std::string& command = arguments.command;
+  const std::string name = arguments.names.empty() ? "" : arguments.names.front();
+  if (command == "stages") return stage_reference(session.manifest, name);
+  if (command == "graph")
+    return draw_graph(graph_of(arguments, session), arguments.language, arguments.expanded);
+  if (command == "explain") return explain(arguments, session);
+  if (command == "diff") return diff(arguments.names, session);
+  if (command == "gc") return gc(arguments.gc, session);
+  return name.empty() ? run_list(session.store) : show(name, arguments.in_run, session);
+}
+
+int run_program(Arguments arguments) {
+  const Manifest manifest = Manifest::read(prefix() / "libexec/dgprobe/stages.json");
+  arguments.run.worker = prefix() / "libexec/dgprobe/dgprobe-worker";
+  arguments.run.show_progress = true;
+  Session session(arguments.run, manifest);
+  const std::string& command = arguments.command;
+  if (command == "run" || command == "probe" || command == "invert") return run(arguments, session);
+  if ((command == "verify" || command == "gc" || command == "show") && !session.store.exists())
+    throw InputError(fmt::format("there is no store at {}", arguments.run.store.string()));
+  if (command == "verify") return verify(arguments, session);
+  fmt::print("{}", printable(text_of(arguments, session)));
+  return 0;
+}
+
+int complain(const char* message, int status) {
+  std::ignore = std::fprintf(stderr, "dgprobe: %s\n", message);
+  return status;
+}
+
+}  // namespace
+}  // namespace dgprobe::pipeline
+
+int main(int argc, char** argv) {
+  using namespace dgprobe::pipeline;
+  try {
+    const std::optional<Arguments> arguments = parse_arguments(argc, argv);
+    return arguments ? run_program(*arguments) : 0;
+  } catch (const InputError& error) {
+    return complain(error.what(), kBadInput);
+  } catch (const Interrupted& interrupt) {
+    return complain("interrupted; the same command goes on from what had finished",
+                    128 + interrupt.signal);
+  } catch (const std::exception& error) {
+    return complain(error.what(), kNodeFailed);
+  }
+}

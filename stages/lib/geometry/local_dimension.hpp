@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "stages/lib/geometry/levels.hpp"
+#include "stages/lib/network/passes.hpp"
+#include "stages/lib/numerics/spectral_analysis.hpp"
+#include "stages/lib/process/denoiser.hpp"
+
+namespace dgprobe {
+
+struct DimensionOptions {
+  SpectralAnalysis::Options analysis{};
+  Target curve_target{};
+  /// For a dimension that is too large to count exactly.
+  Target target{};
+  /// The leading directions to give, where there is no whole tangent basis.
+  int64_t directions = 16;
+};
+
+struct LocalDimension {
+  Estimate lid;
+  std::optional<int64_t> t;
+  std::vector<Level> levels;
+  /// The tangent basis; or, if `lid` is unresolved or too large, the leading directions.
+  Eigenpairs directions;
+  int64_t directions_t = 0;
+};
+
+/// The timesteps at which σ_t/a_t doubles, from the first on.
+std::vector<int64_t> noise_ladder(const Schedule& schedule);
+
+/// The dimension of the data at x0 [1, D], with no timestep or threshold to choose.
+///
+/// It climbs the ladder of noise levels, and takes the count above a gap in the spectrum of P that
+/// lasts over several of them; see levels.hpp.
+LocalDimension local_dimension(const Denoiser& denoiser, const Tensor& x0,
+                               const DimensionOptions& options, const Random& random,
+                               const Progress& progress);
+
+}  // namespace dgprobe

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "stages/lib/numerics/estimate.hpp"
+#include "stages/lib/process/sampler.hpp"
+
+namespace dgprobe {
+
+struct InverseOptions {
+  /// The RMS by which the DDIM step from the solution may miss its target.
+  double tolerance = 5e-5;
+  /// For one step of one point.
+  int64_t max_passes = 400;
+  /// Otherwise it is plain Picard iteration from the point before, for comparison.
+  bool accelerate = true;
+  /// The search gives up if its best point takes a value of ε beyond this.
+  double most_noise = std::numeric_limits<double>::infinity();
+};
+
+/// Each of the first three takes over where the one before is slow or has stalled. The last is that
+/// of noised_start.hpp.
+enum class Solver : std::uint8_t { picard, anderson, newton, noised };
+
+struct StepSummary {
+  Solver solver = Solver::picard;  ///< The last of them that was needed.
+  bool converged = false;
+  bool too_noisy = false;  ///< It gave up at `most_noise`.
+  int64_t passes = 0;
+  /// The RMS miss, at the best point that was evaluated.
+  double residual = kNone;
+  /// ‖g(x) − g(x′)‖/‖x − x′‖ for the last two points. kNone if the first was good enough.
+  double rate = kNone;
+};
+
+/// Undoes one DDIM step: finds the x at t from which it leads to a given point at an earlier
+/// timestep. That x is a fixed point of g(x) = (a_t/a_s)·x_s + B·ε(x, t) (Eq. 2).
+class InverseStep {
+ public:
+  InverseStep(const Denoiser& denoiser, DdimStep step);
+
+  /// a_t/a_s, and B.
+  [[nodiscard]] double scale() const { return scale_; }
+  [[nodiscard]] double weight() const { return weight_; }
+
+  /// Solves for each row of `targets`, from that of `starts` and with that of `options`. The points
+  /// share their passes' batches.
+  [[nodiscard]] std::pair<Tensor, std::vector<StepSummary>> solve(
+      const Tensor& targets, const Tensor& starts, std::span<const InverseOptions> options) const;
+
+ private:
+  class Search;
+
+  /// g(x) − x for each row.
+  [[nodiscard]] Tensor residuals(const Tensor& x, const Tensor& noise, const Tensor& targets) const;
+
+  const Denoiser& denoiser_;
+  int64_t t_;
+  int64_t earlier_;
+  double scale_;
+  double weight_;
+  /// g(x) − x is this times the miss.
+  double gain_;
+};
+
+}  // namespace dgprobe

@@ -1,0 +1,104 @@
+#include "stages/lib/process/noised_start.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace dgprobe {
+namespace {
+
+/// The start has at least this σ/a. Below it the denoiser leaves too much of the noise in place.
+constexpr double kLeastNoise = 0.05;
+/// No value of the start's noise may grow beyond this.
+constexpr double kMostNoise = 4.5;
+/// The first rounds take out what the noise added along the data, and need no momentum.
+constexpr int64_t kPlainRounds = 2;
+constexpr double kMomentum = 0.5;
+/// A round that leaves less than this share of the error is worth its passes.
+constexpr double kQuickRate = 0.85;
+/// It has stalled after this many rounds that gain less than a hundredth.
+constexpr int64_t kPatience = 5;
+
+struct Relaxation {
+  Tensor x;
+  Tensor velocity;
+  /// The best point so far, and then where each step takes it but the last; from the cleanest.
+  std::vector<Tensor> path{};
+  double error = std::numeric_limits<double>::infinity();
+  double rate = kNone;
+  int64_t rounds = 0;
+  int64_t stalled = 0;
+  bool over = false;
+};
+
+}  // namespace
+
+void start_from_noise(const Denoiser& denoiser, std::span<const DdimStep> steps,
+                      std::span<Ascent> ascents, const Tensor& noise,
+                      const NoisedStartOptions& options) {
+  const Schedule& schedule = denoiser.schedule();
+  const auto top = std::find_if(steps.begin(), steps.end() - 1, [&](const DdimStep& step) {
+    return schedule.sigma(step.t) >= kLeastNoise * schedule.a(step.t);
+  });
+  const std::span<const DdimStep> head(steps.begin(), top + 1);
+  const double gain = schedule.a(top->t) / schedule.a(steps.front().to);
+  const double sigma = schedule.sigma(top->t);
+  const int64_t most_rounds = options.max_passes / (std::ssize(head) * denoiser.branches());
+
+  std::vector<Relaxation> points;
+  points.reserve(ascents.size());
+  for (int64_t i = 0; i < std::ssize(ascents); ++i)
+    points.push_back(
+        {.x = gain * ascents[i].x + sigma * noise[i], .velocity = at::zeros_like(ascents[i].x)});
+
+  while (true) {
+    std::vector<size_t> active;
+    std::vector<Tensor> rows;
+    for (size_t i = 0; i < points.size(); ++i) {
+      if (points[i].over) continue;
+      active.push_back(i);
+      rows.push_back(points[i].x);
+    }
+    if (active.empty()) break;
+    std::vector<Tensor> levels(head.size() + 1);
+    levels.back() = at::cat(rows);
+    for (size_t k = head.size(); k-- > 0;)
+      levels[k] = ddim_decode(denoiser, levels[k + 1], head.subspan(k, 1));
+
+    for (int64_t row = 0; row < std::ssize(active); ++row) {
+      Relaxation& point = points[active[row]];
+      const Tensor& target = ascents[active[row]].x;
+      const Tensor miss = target - levels[0][row];
+      const double error = euclidean_norm(miss) / std::sqrt(miss.numel());
+      const double rate = error / point.error;
+      point.stalled = rate < 0.99 ? 0 : point.stalled + 1;
+      if (error < point.error) {
+        point.error = error;
+        point.rate = point.rounds > 0 ? rate : kNone;
+        point.path.clear();
+        for (const Tensor& level : std::span(levels).subspan(1))
+          point.path.push_back(level.narrow(0, row, 1));
+      }
+      point.over = ++point.rounds >= most_rounds || point.stalled >= kPatience ||
+                   error <= options.tolerance || (error <= options.goal && rate > kQuickRate);
+      point.velocity = (point.rounds > kPlainRounds ? kMomentum : 0) * point.velocity + gain * miss;
+      point.x = (point.x + point.velocity)
+                    .clamp(gain * target - kMostNoise * sigma, gain * target + kMostNoise * sigma);
+    }
+  }
+
+  for (size_t i = 0; i < points.size(); ++i) {
+    const Relaxation& point = points[i];
+    for (size_t k = 0; k < head.size(); ++k) {
+      const StepSummary summary{.solver = Solver::noised,
+                                .converged = k > 0 || point.error <= options.most_error,
+                                .passes = point.rounds * denoiser.branches(),
+                                .residual = k == 0 ? point.error : 0,
+                                .rate = point.rate};
+      ascents[i].steps.push_back({.step = head[k], .summary = summary, .x = point.path[k]});
+    }
+    ascents[i].noise = (point.path.back() - gain * ascents[i].x) / sigma;
+    ascents[i].x = point.path.back();
+  }
+}
+
+}  // namespace dgprobe
