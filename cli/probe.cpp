@@ -54,6 +54,22 @@ void fit_default_grids(Experiment& experiment, int64_t timesteps) {
   }
 }
 
+/// These files of the library, and what gives the points their conditions if the user has any.
+Experiment read_with_conditions(std::vector<fs::path> files, const ProbeOptions& options,
+                                const std::vector<std::string>& assignments,
+                                const fs::path& library) {
+  const bool conditioned = std::ranges::any_of(assignments, [](const std::string& assignment) {
+    return assignment.substr(0, assignment.find_first_of(" =")) == "conditions";
+  });
+  if (conditioned && !options.inputs.empty()) files.push_back(library / "probe/conditions.yaml");
+  Experiment experiment = Experiment::read(files, library);
+  if (conditioned) {
+    experiment.params["conditions"];
+    experiment.set("model.per_point=true");
+  }
+  return experiment;
+}
+
 void set_sources(Experiment& experiment, const ProbeOptions& options,
                  const std::vector<std::string>& assignments) {
   experiment.set("model", Value::literal(options.model, Location::of_option("--model")));
@@ -71,7 +87,8 @@ void set_sources(Experiment& experiment, const ProbeOptions& options,
 
 Graph inversion_graph(const ProbeOptions& options, const std::vector<std::string>& assignments,
                       const Manifest& manifest, const fs::path& library) {
-  Experiment experiment = Experiment::read({library / "probe/invert.yaml"}, library);
+  Experiment experiment =
+      read_with_conditions({library / "probe/invert.yaml"}, options, assignments, library);
   set_sources(experiment, options, assignments);
   return subgraph(build_graph(std::move(experiment), manifest), {});
 }
@@ -79,8 +96,8 @@ Graph inversion_graph(const ProbeOptions& options, const std::vector<std::string
 Graph probe_graph(const ProbeOptions& options, const std::vector<std::string>& assignments,
                   const Manifest& manifest, const fs::path& library, Session& session) {
   const fs::path points = options.inputs.empty() ? "probe/samples.yaml" : "probe/files.yaml";
-  Experiment experiment =
-      Experiment::read({recipe_path(options.recipe, library), library / points}, library);
+  Experiment experiment = read_with_conditions(
+      {recipe_path(options.recipe, library), library / points}, options, assignments, library);
   if (!options.quantities.empty()) keep_quantities(experiment, options.quantities, manifest);
   set_sources(experiment, options, assignments);
   Graph model = subgraph(build_graph(experiment, manifest), {"model"});

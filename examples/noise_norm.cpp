@@ -8,9 +8,9 @@ namespace {
 
 void run(Context& context) {
   const Site site(context);
-  const Tensor noise = site.denoiser.noise(site.clean(), site.t);
+  const Tensor noise = site.denoiser.noise(site.clean(), site.level);
   ArtifactWriter& artifact =
-      write_measurements(context, site.t, {{"noise_norm", {.value = euclidean_norm(noise)}}});
+      write_measurements(context, site.level, {{"noise_norm", {.value = euclidean_norm(noise)}}});
   write_tensor(artifact, "raw/noise", site.shaped(noise[0]));
 }
 

@@ -37,7 +37,8 @@ target_compile_definitions(engine_tests PRIVATE TOY_WORKER="$<TARGET_FILE:toy_wo
 target_precompile_headers(engine_tests PRIVATE <fmt/ranges.h> <gmock/gmock.h> <nlohmann/json.hpp>)
 add_dependencies(engine_tests toy_worker)
 
-set(weight_readers binary_file.cpp pickle.cpp safetensors.cpp state_dict.cpp)
+set(weight_readers binary_file.cpp pickle.cpp safetensors.cpp state_dict.cpp torch_archive.cpp
+                   ../network/exported/archive.cpp ../network/exported/program.cpp)
 list(TRANSFORM weight_readers PREPEND ${PROJECT_SOURCE_DIR}/stages/lib/formats/)
 add_library(fuzzed_readers OBJECT EXCLUDE_FROM_ALL ${weight_readers})
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)

@@ -45,7 +45,7 @@ class Run:
         with open(self.out / path, newline="") as file:
             rows = list(csv.DictReader(file))
         keys = [
-            (row["point"], row["quantity"], int(row["t"]) if row["t"] else None) for row in rows
+            (row["point"], row["quantity"], float(row["t"]) if row["t"] else None) for row in rows
         ]
         assert len(set(keys)) == len(keys)
         return dict(zip(keys, map(Row, rows), strict=True))

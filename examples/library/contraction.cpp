@@ -5,30 +5,21 @@
 #include <iostream>
 
 #include "stages/lib/formats/points.hpp"
-#include "stages/lib/models/checkpoint.hpp"
-#include "stages/lib/models/unet.hpp"
+#include "stages/lib/models/model.hpp"
 #include "stages/lib/numerics/lanczos.hpp"
-#include "stages/lib/process/scheduler_config.hpp"
 
 int main(int argc, char** argv) try {
   using namespace dgprobe;
   if (argc != 3) throw std::invalid_argument("usage: contraction MODEL IMAGE");
-  const Checkpoint checkpoint = Checkpoint::read(argv[1]);
-  const UNetConfig config = UNetConfig::parse(checkpoint.unet_config);
-  const SchedulerConfig scheduler = SchedulerConfig::parse(checkpoint.scheduler_config);
-  Weights weights(checkpoint.weights);
-  const Denoiser denoiser(UNet(config, weights).given(), scheduler.schedule,
-                          {.prediction = scheduler.prediction});
+  const Model model = Model::load(argv[1]);
+  const Denoiser denoiser = model.denoiser();
+  const Step step = model.process().step_from(4);
 
-  constexpr int64_t kT = 4;
-  const Tensor image =
-      read_points(argv[2], {.shape = {config.channels, config.height, config.width}}).x;
-  const Linearization jacobian =
-      denoiser.linearize(scheduler.schedule.a(kT) * image.view({1, -1}), kT);
-  const Estimate largest =
-      extremes_by_lanczos(jacobian, Random(0), {.steps = 200}).largest.estimate;
-  std::cout << (largest.status == Status::ok ? "rho = " : "rho >= ")
-            << std::abs(scheduler.schedule.inversion_weight(kT)) * largest.value << '\n';
+  const Tensor image = read_points(argv[2], {.shape = model.shape()}).x;
+  const Linearization jacobian = denoiser.linearize(step.from.a * image.view({1, -1}), step.from);
+  const Estimate rho =
+      step.rate(extremes_by_lanczos(jacobian, Random(0), {.steps = 200}).largest.estimate);
+  std::cout << (rho.status == Status::ok ? "rho = " : "rho >= ") << rho.value << '\n';
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -4,13 +4,13 @@
 #include <algorithm>
 
 #include "pipeline/stage/declaration.hpp"
-#include "stages/lib/network/network.hpp"
+#include "stages/common/model_artifact.hpp"
+#include "stages/lib/models/model.hpp"
 
 namespace dgprobe {
 
-/// `activations` is the size of one point's largest layer.
-inline pipeline::Needs model_needs(const Network::Traits& traits, int64_t weight_bytes,
-                                   int64_t activations, int64_t dimension) {
+inline pipeline::Needs model_needs(const Model::Size& size, int64_t dimension) {
+  const auto& [traits, activations, weight_bytes] = size;
   // Google's UNets take about this many operations for each, once Winograd has had its share.
   constexpr double kOperationsPerActivation = 3.5e4;
   // Up to CIFAR-10's size, one thread for each task is the most efficient use of the cores. Larger
@@ -26,6 +26,43 @@ inline pipeline::Needs model_needs(const Network::Traits& traits, int64_t weight
           .memory_per_item = traits.bytes_per_point,
           .batch = traits.batch,
           .gflop = kOperationsPerActivation * static_cast<double>(activations) / 1e9};
+}
+
+/// A class that is out of range shows only when the network is given it.
+inline void try_conditions(const Model& model, const ModelData& data) {
+  if (merged(data.usual_condition, data.null_condition).size() < data.inputs.size()) return;
+  const Denoiser denoiser =
+      model.denoiser({}, {.guidance = data.null_condition.empty() ? 0.0 : 1.0});
+  std::ignore =
+      denoiser.noise(at::zeros({1, c10::multiply_integers(data.shape)}), data.process.at(0));
+}
+
+/// Builds the model, and so refuses one that cannot run.
+inline pipeline::Json facts_of(const ModelData& data) {
+  const Model model(data);
+  if (const Autoencoder* autoencoder = model.autoencoder()) {
+    const Tensor image = at::zeros(data.autoencoder.image_shape).unsqueeze(0);
+    std::ignore = autoencoder->decode(autoencoder->encode(image));
+  }
+  if (!data.usual_condition.empty() || !data.null_condition.empty()) try_conditions(model, data);
+  Model::Size size = model.size();
+  if (!data.null_condition.empty()) size.traits.bytes_per_point *= 2;
+  pipeline::Json facts = ModelFacts{.timesteps = data.process.timesteps(),
+                                    .shape = data.shape,
+                                    .continuous = data.process.continuous != nullptr,
+                                    .latent = data.latent,
+                                    .image_shape = data.autoencoder.image_shape,
+                                    .inputs = data.inputs,
+                                    .steps_offset = data.process.sampler.offset,
+                                    .spacing = data.process.sampler.spacing}
+                             .json();
+  facts["needs"] = model_needs(size, c10::multiply_integers(data.shape));
+  if (!data.inputs.empty() && data.null_condition.empty()) {
+    facts["fixes"]["guidance"] =
+        "guidance needs what this model was trained to take as no condition. For a class, which is "
+        "often its last, give --set null_class=N; for any other, see docs/conditions.md";
+  }
+  return facts;
 }
 
 }  // namespace dgprobe

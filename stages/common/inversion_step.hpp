@@ -5,24 +5,25 @@
 
 namespace dgprobe {
 
-/// g(x) = (a_t/a_{t−1})·x_{t−1} + B_t·ε(x, t), whose fixed point inverts one DDIM step (Eq. 2).
+/// g(x) = (a_t/a_{t−1})·x_{t−1} + B_t·ε(x, t), whose fixed point inverts one step (Eq. 2).
 class InversionStep {
  public:
   explicit InversionStep(const Site& site)
-      : site_(site), previous_(site.image(site.t - 1).to(at::kDouble)) {}
+      : site_(site),
+        step_(site.model->process().step_from(site.level.index)),
+        previous_(site.image(step_.to).to(at::kDouble)) {}
 
+  [[nodiscard]] const Step& step() const { return step_; }
   /// x_{t−1}.
   [[nodiscard]] const Tensor& start() const { return previous_; }
 
   Tensor operator()(const Tensor& x) const {
-    const Schedule& schedule = site_.denoiser.schedule();
-    const int64_t t = site_.t;
-    return schedule.a(t) / schedule.a(t - 1) * previous_ +
-           schedule.inversion_weight(t) * site_.denoiser.noise(x, t);
+    return step_.undo(previous_, site_.denoiser.noise(x, step_.from));
   }
 
  private:
   const Site& site_;
+  Step step_;
   Tensor previous_;
 };
 

@@ -22,13 +22,13 @@ std::string_view name_of(Status status) { return kStatuses.at(static_cast<size_t
 Measurements Measurements::read(const pipeline::InputItem& item) {
   const ArtifactReader artifact = item.open();
   Measurements result;
-  if (artifact.has_attribute("t")) result.t = artifact.attribute<int64_t>("t");
   const auto quantities = artifact.read<std::string>("measurements/quantity");
   const auto values = artifact.read<double>("measurements/value");
   const auto errors = artifact.read<double>("measurements/stderr");
   const auto statuses = artifact.read<std::string>("measurements/status");
   const auto notes = artifact.read<std::string>("measurements/note");
-  const auto timesteps = artifact.read<int64_t>("measurements/t");
+  const auto times = artifact.read<double>("measurements/t");
+  const auto ratios = artifact.read<double>("measurements/sigma");
   for (size_t i = 0; i < quantities.size(); ++i) {
     const auto status =
         static_cast<Status>(std::ranges::find(kStatuses, statuses[i]) - kStatuses.begin());
@@ -36,7 +36,12 @@ Measurements Measurements::read(const pipeline::InputItem& item) {
         quantities[i],
         Estimate{
             .value = values[i], .standard_error = errors[i], .status = status, .note = notes[i]},
-        timesteps[i] < 0 ? std::nullopt : std::optional(timesteps[i]));
+        std::isnan(ratios[i]) ? std::nullopt
+                              : std::optional(NoiseLevel{.t = times[i], .sigma = ratios[i]}));
+  }
+  if (artifact.has_attribute("t")) {
+    result.level = result.rows.at(0).level.value_or(NoiseLevel());
+    result.level->index = artifact.attribute<int64_t>("t");
   }
   result.passes = artifact.attribute<int64_t>("passes");
   return result;
@@ -49,9 +54,18 @@ Tensor read_singular_values(const ArtifactReader& spectrum) {
   return read_tensor(spectrum, "raw/singular_values", at::kDouble);
 }
 
+void write_times(ArtifactWriter& artifact, const std::string& path,
+                 const std::vector<double>& times) {
+  const Tensor all = at::tensor(times, at::kDouble);
+  const Tensor known = all.nan_to_num(0);
+  const bool whole = known.equal(known.round().abs());
+  write_tensor(artifact, path, whole ? all.nan_to_num(-1).to(at::kLong) : all);
+}
+
 void write_columns(ArtifactWriter& artifact, const std::vector<Measurements::Row>& rows) {
   std::vector<std::string> quantities;
-  std::vector<int64_t> timesteps;
+  std::vector<double> times;
+  std::vector<double> ratios;
   std::vector<double> values;
   std::vector<double> errors;
   std::vector<std::string> statuses;
@@ -63,26 +77,28 @@ void write_columns(ArtifactWriter& artifact, const std::vector<Measurements::Row
                                   ? row.estimate
                                   : unresolved("it has no finite value");
     quantities.push_back(row.quantity);
-    timesteps.push_back(row.t.value_or(-1));
+    times.push_back(row.level ? row.level->t : kNone);
+    ratios.push_back(row.level ? row.level->ratio() : kNone);
     values.push_back(estimate.value);
     errors.push_back(estimate.standard_error);
     statuses.emplace_back(name_of(estimate.status));
     notes.push_back(estimate.note);
   }
   artifact.write("measurements/quantity", quantities);
-  artifact.write("measurements/t", timesteps);
+  write_times(artifact, "measurements/t", times);
+  artifact.write("measurements/sigma", ratios);
   artifact.write("measurements/value", values);
   artifact.write("measurements/stderr", errors);
   artifact.write("measurements/status", statuses);
   artifact.write("measurements/note", notes);
 }
 
-ArtifactWriter& write_measurements(pipeline::Context& context, std::optional<int64_t> t,
+ArtifactWriter& write_measurements(pipeline::Context& context, std::optional<NoiseLevel> level,
                                    std::vector<Measurements::Row> rows) {
   ArtifactWriter& artifact = context.output();
-  if (t) {
-    artifact.set_attribute("t", *t);
-    for (Measurements::Row& row : rows) row.t = t;
+  if (level) {
+    artifact.set_attribute("t", level->index);
+    for (Measurements::Row& row : rows) row.level = level;
   }
   artifact.set_attribute("passes", passes().forward + passes().tangent + passes().adjoint);
   write_columns(artifact, rows);
@@ -95,9 +111,10 @@ const Estimate& Measurements::operator[](std::string_view quantity) const {
   return row->estimate;
 }
 
-int64_t Measurements::timestep_shared_with(const Measurements& other) const {
-  if (!t || t != other.t) throw pipeline::InputError("the node's inputs must be for one timestep");
-  return *t;
+NoiseLevel Measurements::level_shared_with(const Measurements& other) const {
+  if (!level || !other.level || level->index != other.level->index)
+    throw pipeline::InputError("the node's inputs must be for one timestep");
+  return *level;
 }
 
 }  // namespace dgprobe

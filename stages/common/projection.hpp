@@ -7,14 +7,14 @@ namespace dgprobe {
 
 /// Tweedie's projection of some points, or zeros where they have none.
 struct Projection {
-  Projection(const Denoiser& denoiser, const Tensor& points, int64_t t)
+  Projection(const Denoiser& denoiser, const Tensor& points, const NoiseLevel& level)
       : x(at::zeros_like(points)) {
-    if (!denoiser.can_project(t)) {
+    if (!denoiser.can_denoise(level)) {
       absence = "no signal is left at this timestep, so the noise says nothing of the sample";
       return;
     }
     try {
-      x = denoiser.project(points, t);
+      x = denoiser.denoise(points, level).sample;
     } catch (const std::range_error& error) {
       absence = error.what();
     }

@@ -2,27 +2,29 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 namespace dgprobe {
 namespace {
 
 Point read_point(const Context& context, const Model& model) {
-  Point point = Point::of(context);
+  Point point = point_of(context);
   if (!model.fits(point.x.sizes())) {
     throw InputError(fmt::format("the point has shape {}, but the model takes {}",
-                                 point.x.sizes().vec(), model.shape));
+                                 point.x.sizes().vec(), model.shape()));
   }
   return point;
 }
 
 }  // namespace
 
-Site::Site(const Context& context, int64_t level)
-    : model(Model::of(context)),
+Site::Site(const Context& context, int64_t timestep)
+    : model(model_of(context)),
       point(read_point(context, *model)),
       x0(point.x.view({1, -1})),
-      t(level),
-      denoiser(model->denoiser(context, point)),
-      random(stage_random(context).split(t).split(x0)),
+      level(model->process().at(timestep)),
+      denoiser(denoiser_of(context, *model, point, context.real("guidance"))),
+      random(stage_random(context).split(level.index).split(x0)),
       context_(context) {}
 
 Sites::Sites(std::span<const Context> contexts) {
@@ -32,12 +34,29 @@ Sites::Sites(std::span<const Context> contexts) {
   x0 = at::cat(rows);
 }
 
-Tensor Site::image(int64_t level) const {
-  const Schedule& schedule = denoiser.schedule();
-  Tensor x = schedule.a(level) * x0;
+void Sites::by_condition(std::span<Context> contexts,
+                         const std::function<void(std::span<Context>)>& work) {
+  while (!contexts.empty()) {
+    const Condition condition = point_of(contexts.front()).condition;
+    const auto other = std::ranges::find_if(contexts, [&](const Context& context) {
+      return !std::ranges::equal(point_of(context).condition, condition,
+                                 [](const auto& a, const auto& b) {
+                                   return a.first == b.first && a.second.equal(b.second);
+                                 });
+    });
+    work({contexts.begin(), other});
+    contexts = {other, contexts.end()};
+  }
+}
+
+Tensor Site::image(const NoiseLevel& at) const {
+  Tensor x = at.a * x0;
   if (context_.text("at") == "clean") return x;
-  return x + schedule.sigma(level) *
-                 shared_random(context_).split("at").split(t).split(x0).normal(1, dimension());
+  return x + at.sigma * shared_random(context_)
+                            .split("at")
+                            .split(level.index)
+                            .split(x0)
+                            .normal(1, dimension());
 }
 
 Estimate Site::as_dimension(const Estimate& estimate) const {

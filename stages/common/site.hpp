@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "stages/common/measurements.hpp"
-#include "stages/common/model.hpp"
+#include "stages/common/model_input.hpp"
 #include "stages/common/seeds.hpp"
 
 namespace dgprobe {
@@ -16,19 +16,19 @@ class Site {
  public:
   /// At the node's `t`.
   explicit Site(const Context& context) : Site(context, context.integer("t")) {}
-  Site(const Context& context, int64_t level);
+  Site(const Context& context, int64_t timestep);
 
   [[nodiscard]] int64_t dimension() const { return x0.size(1); }
-  [[nodiscard]] double sigma() const { return denoiser.schedule().sigma(t); }
+  [[nodiscard]] double sigma() const { return level.sigma; }
 
   /// a_t·x₀.
-  [[nodiscard]] Tensor clean() const { return denoiser.schedule().a(t) * x0; }
+  [[nodiscard]] Tensor clean() const { return level.a * x0; }
   /// a_t·x₀ + σ_t·n, for each row n of `noise`.
   [[nodiscard]] Tensor noised(const Tensor& noise) const { return clean() + sigma() * noise; }
   Tensor draw_noise(int64_t count) { return random.normal(count, dimension()); }
-  /// x₀'s image at `level`, clean or noised as the node's `at` says. Every stage at this site gets
+  /// x₀'s image at a level, clean or noised as the node's `at` says. Every stage at this site gets
   /// the same noise, so their results describe one Jacobian.
-  [[nodiscard]] Tensor image(int64_t level) const;
+  [[nodiscard]] Tensor image(const NoiseLevel& at) const;
   /// Marks an estimate of dimension as unresolved if it is impossible.
   [[nodiscard]] Estimate as_dimension(const Estimate& estimate) const;
   /// Flat rows, back in the shape of the point.
@@ -37,7 +37,7 @@ class Site {
   std::shared_ptr<const Model> model;
   Point point;
   Tensor x0;  ///< [1, D]
-  int64_t t;
+  NoiseLevel level;
   Denoiser denoiser;
   Random random;
 
@@ -48,6 +48,10 @@ class Site {
 /// Those of the tasks of one batch, for a stage that has no timestep.
 struct Sites {
   explicit Sites(std::span<const Context> contexts);
+
+  /// Gives `work` each run of tasks whose points have one condition, and so share a denoiser.
+  static void by_condition(std::span<Context> contexts,
+                           const std::function<void(std::span<Context>)>& work);
 
   std::vector<Site> sites;
   Tensor x0;  ///< [tasks, D]

@@ -22,7 +22,7 @@ endif()
 if(DGPROBE_LIBRARY_ONLY)
   # Of the formats, only those of weights and .npy need no other library.
   file(GLOB readers formats/*.cpp)
-  list(FILTER readers EXCLUDE REGEX "/(binary_file|config_reader|npy|pickle|safetensors|state_dict).cpp$")
+  list(FILTER readers EXCLUDE REGEX "/(binary_file|config_reader|npy|pickle|safetensors|state_dict|torch_archive).cpp$")
   list(REMOVE_ITEM sources ${readers})
 else()
   find_package(HDF5 CONFIG REQUIRED)
@@ -55,5 +55,5 @@ foreach(isa avx2 avx512 avx512_bf16)
 endforeach()
 
 target_sources(geometry PRIVATE ${sources})
-set_source_files_properties(network/kernels/cpu_sweeps.cpp PROPERTIES
+set_source_files_properties(network/kernels/cpu_sweeps.cpp network/kernels/row_sweeps.cpp PROPERTIES
   COMPILE_OPTIONS "-O3;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)

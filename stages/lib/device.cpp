@@ -19,7 +19,7 @@ at::Device prepare_device(const std::string& name, int threads) {
   if (device.is_cuda()) {
     if (!at::hasCUDA() || at::getNumGPUs() == 0) {
       throw std::invalid_argument(
-          "--device cuda needs an NVIDIA GPU, and a dgprobe that was built with a CUDA LibTorch");
+          "the device cuda needs an NVIDIA GPU, and a dgprobe that was built with a CUDA LibTorch");
     }
     // TF32 keeps three digits, too few for the probe's tolerances.
     at::globalContext().setAllowTF32CuDNN(false);

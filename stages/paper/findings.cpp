@@ -14,11 +14,7 @@ Findings Findings::read(const pipeline::InputItem& item) {
   const auto grids = artifact.read<std::string>("measurements/grid");
   for (const Measurements::Row& row : Measurements::read(item).rows) {
     const size_t i = findings.all.rows.size();
-    findings.all.rows.push_back({.point = points[i],
-                                 .t = row.t,
-                                 .quantity = row.quantity,
-                                 .estimate = row.estimate,
-                                 .grid = Json::parse(grids[i])});
+    findings.all.rows.push_back(ReportRow::of(points[i], row, Json::parse(grids[i])));
   }
   return findings;
 }

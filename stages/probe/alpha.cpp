@@ -21,7 +21,7 @@ void run(Context& context) {
     const double smale = (13 - (3 * std::sqrt(17.0))) / 4;
     if (alpha.value < smale) certified = alpha.decreasing(1);
   }
-  write_measurements(context, contraction.timestep_shared_with(inversion),
+  write_measurements(context, contraction.level_shared_with(inversion),
                      {{"alpha_hat", alpha}, {"certified", certified}});
 }
 

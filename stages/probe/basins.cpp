@@ -16,13 +16,13 @@ void run(Context& context) {
   double evaluations = 0;
   const auto slope = [&](const Tensor& x) {
     context.progress(evaluations++ / static_cast<double>(options.steps + 1));
-    const auto [noise, gradient] = site.denoiser.noise_and_energy_gradient(x, site.t);
+    const auto [noise, gradient] = site.denoiser.noise_and_energy_gradient(x, site.level);
     return Slope{.energy = row_dots(noise, noise) / 2, .gradient = gradient};
   };
   const Flows flows =
       gradient_flow(slope, site.noised(site.draw_noise(context.integer("starts"))), options);
 
-  const Projection projection(site.denoiser, flows.ends, site.t);
+  const Projection projection(site.denoiser, flows.ends, site.level);
   const Tensor& ends = projection.x;
   const std::vector<double> merges = merge_distances(ends);
   const GapOptions gap{.tolerance = context.real("tolerance") * std::sqrt(site.dimension()),
@@ -30,7 +30,7 @@ void run(Context& context) {
   const Estimate basins = context.text("rule") == "gap" ? count_clusters(merges, gap)
                                                         : count_merged(ends, gap.tolerance);
   ArtifactWriter& artifact =
-      write_measurements(context, site.t, {{"basins", projection.backing(basins)}});
+      write_measurements(context, site.level, {{"basins", projection.backing(basins)}});
   write_tensor(artifact, "raw/energies", flows.energies);
   write_tensor(artifact, "raw/gradient_norms", flows.gradient_norms);
   write_tensor(artifact, "raw/ends", site.shaped(ends));

@@ -9,10 +9,13 @@ namespace {
 void run(Context& context) {
   Site site(context, 0);
   if (site.point.x.dim() != 2) throw InputError("chamfer takes point clouds");
-  const DdimOptions ancestral{.steps = site.denoiser.schedule().steps(), .eta = 1};
+  const Process& process = site.model->process();
+  const std::vector<Step> steps = process.chain(process.most_steps());
   const Tensor decoded = site.shaped(
-      ddim_sample(site.denoiser, site.draw_noise(1), ancestral, site.random.split("steps"),
-                  [&](double fraction) { context.progress(fraction); })[0]);
+      descend(site.denoiser, steps.back().from.spread() * site.draw_noise(1), steps,
+              {.eta = 1, .random = site.random.split("steps"), .progress = [&](double fraction) {
+                 context.progress(fraction);
+               }})[0]);
   const Tensor apart = distances(site.point.x, decoded);
   const auto chamfer = [](const Tensor& d) {
     return Estimate{.value = (d.amin(0).mean() + d.amin(1).mean()).item<double>()};

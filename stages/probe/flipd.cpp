@@ -12,7 +12,7 @@ namespace {
 
 void run(Context& context) {
   const Site site(context);
-  const Projector projector(site.denoiser, site.clean(), site.t);
+  const Projector projector(site.denoiser, site.clean(), site.level);
   const Tensor noise = projector.noise().view({-1, projector.block_size()});
   const auto precision =
       projector.block_size() > context.integer("exact_up_to") ? use_precision(context) : nullptr;
@@ -23,7 +23,7 @@ void run(Context& context) {
                             site.random);
 
   ArtifactWriter& artifact =
-      write_measurements(context, site.t, {{"lid_flipd", site.as_dimension(flipd.estimate)}});
+      write_measurements(context, site.level, {{"lid_flipd", site.as_dimension(flipd.estimate)}});
   if (flipd.blocks.empty()) {
     artifact.write("raw/samples", flipd.probes);
   } else {

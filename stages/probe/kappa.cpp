@@ -10,7 +10,7 @@ void run(Context& context) {
   const Measurements spectrum = Measurements::read(context.input("spectrum"));
   const Estimate& largest = spectrum["sigma_max"];
   const Estimate& smallest = spectrum["sigma_min"];
-  write_measurements(context, spectrum.t,
+  write_measurements(context, spectrum.level,
                      {{"kappa", combined(largest, smallest.decreasing(1 / smallest.value),
                                          largest.value / smallest.value)}});
 }

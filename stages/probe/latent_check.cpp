@@ -10,14 +10,14 @@ namespace {
 
 /// A solver tends to end on a sheet that is not turned over, so this also looks where the image
 /// would be with noise of its own.
-Estimate folds(const Site& site, const ArtifactReader& inversion, const DdimOptions& chain) {
-  const Schedule& schedule = site.denoiser.schedule();
-  for (const DdimStep& step : ddim_steps(schedule.steps(), chain)) {
-    if (!is_fragile(site.denoiser, step)) continue;
-    const Tensor solved = read_tensor(inversion, fmt::format("raw/t={}/x", step.t)).view({1, -1});
-    const Tensor noise = site.random.split(step.t).normal(1, site.dimension());
-    for (const Tensor& x :
-         {solved, schedule.a(step.t) * site.x0 + schedule.sigma(step.t) * noise}) {
+Estimate folds(const Site& site, const ArtifactReader& inversion, const std::vector<Step>& chain) {
+  for (const Step& step : chain) {
+    if (!is_fragile(step)) continue;
+    const NoiseLevel& level = step.from;
+    const Tensor solved =
+        read_tensor(inversion, fmt::format("raw/t={:g}/x", level.t)).view({1, -1});
+    const Tensor noise = site.random.split(level.index).normal(1, site.dimension());
+    for (const Tensor& x : {solved, level.a * site.x0 + level.sigma * noise}) {
       if (shows_fold(site.denoiser, {.step = step, .summary = {}, .x = x}, site.random))
         return {.value = 1};
     }
@@ -25,22 +25,23 @@ Estimate folds(const Site& site, const ArtifactReader& inversion, const DdimOpti
   return Estimate{.value = 0}.provided(false, "a short search found no fold", Status::lower_bound);
 }
 
-void run(std::span<Context> contexts) {
+void check(std::span<Context> contexts) {
   const Context& first = contexts.front();
   Sites batch(contexts);
   const ArtifactReader settings = first.input("inversions").open();
   for (Site& site : batch.sites)
-    site.denoiser = site.model->denoiser(first, site.point, settings.attribute<double>("guidance"));
+    site.denoiser =
+        denoiser_of(first, *site.model, site.point, settings.attribute<double>("guidance"));
   const Site& site = batch.sites.front();
-  const DdimOptions chain{.steps = settings.attribute<int64_t>("steps"),
-                          .sampler = site.model->scheduler.sampler};
+  const std::vector<Step> chain = site.model->process().chain(settings.attribute<int64_t>("steps"));
   Tensor errors;
-  if (chain.sampler.clip > 0) {
+  if (site.model->process().sampler.clip > 0) {
     std::vector<Tensor> latents;
     for (const Context& context : contexts)
       latents.push_back(read_tensor(context.input("inversions").open(), "raw/latent").flatten());
-    const Tensor decoded = ddim_sample(site.denoiser, at::stack(latents), chain, Random(0),
-                                       [&](double done) { first.progress(done); });
+    const Tensor decoded =
+        descend(site.denoiser, at::stack(latents), chain,
+                {.clips = true, .progress = [&](double done) { first.progress(done); }});
     errors = (decoded - batch.x0).square().mean(1).sqrt();
   }
   for (int64_t i = 0; i < std::ssize(contexts); ++i) {
@@ -54,6 +55,8 @@ void run(std::span<Context> contexts) {
     write_columns(artifact, rows);
   }
 }
+
+void run(std::span<Context> contexts) { Sites::by_condition(contexts, check); }
 
 const Stage stage(
     {

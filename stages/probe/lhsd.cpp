@@ -10,7 +10,7 @@ namespace {
 
 void run(Context& context) {
   const Site site(context);
-  const Projector projector(site.denoiser, site.clean(), site.t);
+  const Projector projector(site.denoiser, site.clean(), site.level);
   const double cutoff = context.real("cutoff");
   const double power = context.real("power");
   const SpectralAnalysis::Options options{.exact_up_to = context.integer("exact_up_to"),
@@ -18,7 +18,7 @@ void run(Context& context) {
   const Estimate sum = SpectralAnalysis(projector, options, site.random).sum_of([&](double value) {
     return 1 / (1 + std::pow(std::max(0.0, 1 - value) / cutoff, power));
   });
-  write_measurements(context, site.t, {{"lid_lhsd", sum}});
+  write_measurements(context, site.level, {{"lid_lhsd", sum}});
 }
 
 const Stage stage(

@@ -9,23 +9,25 @@
 namespace dgprobe {
 namespace {
 
+constexpr int64_t kDecodedDirections = 8;
+
 void write_levels(ArtifactWriter& artifact, const Site& site, const std::vector<Level>& levels) {
-  std::vector<int64_t> timesteps;
+  std::vector<double> times;
   std::vector<double> sigmas;
   std::vector<double> ratios;
   std::vector<double> counts;
   std::vector<int64_t> on_data;
   for (const Level& level : levels) {
-    timesteps.push_back(level.t);
-    sigmas.push_back(site.denoiser.schedule().sigma(level.t));
+    times.push_back(level.noise.t);
+    sigmas.push_back(level.noise.sigma);
     ratios.push_back(level.gap.ratio);
     counts.push_back(level.above_gap.value);
     on_data.push_back(level.on_data ? 1 : 0);
-    const std::string group = fmt::format("raw/t={}", level.t);
+    const std::string group = fmt::format("raw/t={:g}", level.noise.t);
     write_spectrum(artifact, group, level.spectrum);
     write_tensor(artifact, group + "/x", site.shaped(level.x[0]));
   }
-  artifact.write("raw/t", timesteps);
+  write_times(artifact, "raw/t", times);
   artifact.write("raw/sigma", sigmas);
   artifact.write("raw/gap_ratio", ratios);
   artifact.write("raw/above_gap", counts);
@@ -48,8 +50,8 @@ void run(Context& context) {
                                   result.lid.value / static_cast<double>(vectors.size(0)),
                                   vectors.size(0), result.lid.note);
   }
-  std::vector<Measurements::Row> rows{{"lid", result.lid, result.t}};
-  for (const Level& level : result.levels) rows.emplace_back("lid_count", level.count, level.t);
+  std::vector<Measurements::Row> rows{{"lid", result.lid, result.at}};
+  for (const Level& level : result.levels) rows.emplace_back("lid_count", level.count, level.noise);
 
   ArtifactWriter& artifact = write_measurements(context, std::nullopt, rows);
   write_levels(artifact, site, result.levels);
@@ -57,7 +59,14 @@ void run(Context& context) {
   write_tensor(artifact, "raw/tangent_basis", is_cloud ? vectors : site.shaped(vectors));
   write_tensor(artifact, "raw/tangent_values", result.directions.values);
   write_tensor(artifact, "raw/tangent_residuals", result.directions.residuals);
-  write_tensor(artifact, "raw/tangent_t", at::tensor(result.directions_t).squeeze());
+  write_tensor(artifact, "raw/tangent_t",
+               site.model->process().continuous ? at::full({}, result.directions_at.t, at::kDouble)
+                                                : at::full({}, result.directions_at.index));
+  if (const Autoencoder* autoencoder = site.model->autoencoder();
+      autoencoder != nullptr && vectors.size(0) > 0) {
+    write_tensor(artifact, "raw/tangent_images",
+                 autoencoder->decode_directions(site.x0, vectors.slice(0, 0, kDecodedDirections)));
+  }
 }
 
 const Stage stage(
@@ -80,7 +89,8 @@ const Stage stage(
         .output = "measurements",
         .writes =
             "`raw/tangent_basis`, with its `raw/tangent_values`, `raw/tangent_residuals` and "
-            "`raw/tangent_t`. For each level there are `raw/t`, `raw/sigma`, `raw/gap_ratio`, "
+            "`raw/tangent_t`, and for a model with an autoencoder the first eight as "
+            "`raw/tangent_images`. For each level there are `raw/t`, `raw/sigma`, `raw/gap_ratio`, "
             "`raw/above_gap` and `raw/on_data`, and a group like those of `lid_count`.",
         .quantities = {"lid"},
         .cost = {.passes = 7000},

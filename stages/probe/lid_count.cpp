@@ -10,16 +10,16 @@ namespace {
 
 void run(Context& context) {
   const Site site(context);
-  const Tensor x = site.image(site.t);
-  const Projector projector(site.denoiser, x, site.t);
+  const Tensor x = site.image(site.level);
+  const Projector projector(site.denoiser, x, site.level);
   SpectralAnalysis analysis(projector, spectral_options(context), site.random);
-  const Estimate count =
-      context.text("at") == "clean"
-          ? analysis.count_above(0.5, count_target(context))
-          : count_over_noise(site.denoiser, site.x0, site.t, analysis, spectral_options(context),
-                             count_target(context), site.random.split("points"));
+  const Estimate count = context.text("at") == "clean"
+                             ? analysis.count_above(0.5, count_target(context))
+                             : count_over_noise(site.denoiser, site.x0, site.level, analysis,
+                                                spectral_options(context), count_target(context),
+                                                site.random.split("points"));
 
-  ArtifactWriter& artifact = write_measurements(context, site.t, {{"lid_count", count}});
+  ArtifactWriter& artifact = write_measurements(context, site.level, {{"lid_count", count}});
   write_spectrum(artifact, "raw", analysis.spectrum());
   write_tensor(artifact, "raw/x", site.shaped(x[0]));
 }

@@ -14,7 +14,7 @@ Trace over_noised_points(const Context& context, Site& site, const SamplingOptio
   Samples samples = draw_samples(options, [&](int64_t count) {
     std::vector<double> values;
     while (std::ssize(values) < count) {
-      const Projector projector(site.denoiser, site.noised(site.draw_noise(1)), site.t);
+      const Projector projector(site.denoiser, site.noised(site.draw_noise(1)), site.level);
       const Tensor v = site.random.signs(1, site.dimension());
       const auto precision = use_precision(context);
       values.push_back(dot_product(v, projector.apply(v)));
@@ -25,7 +25,7 @@ Trace over_noised_points(const Context& context, Site& site, const SamplingOptio
 }
 
 Trace at_clean_point(const Context& context, const Site& site, const TraceOptions& options) {
-  const Projector projector(site.denoiser, site.clean(), site.t);
+  const Projector projector(site.denoiser, site.clean(), site.level);
   const auto precision =
       projector.block_size() > options.exact_up_to ? use_precision(context) : nullptr;
   return trace(projector, options, site.random);
@@ -38,7 +38,7 @@ void run(Context& context) {
   const Trace tr = context.text("at") == "noised"
                        ? over_noised_points(context, site, options.sampling)
                        : at_clean_point(context, site, options);
-  write_measurements(context, site.t, {{"lid_trace", site.as_dimension(tr.estimate)}})
+  write_measurements(context, site.level, {{"lid_trace", site.as_dimension(tr.estimate)}})
       .write("raw/samples", tr.probes);
 }
 

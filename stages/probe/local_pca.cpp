@@ -14,7 +14,7 @@ void run(Context& context) {
   const bool project = context.boolean("project");
   const Tensor noised = site.noised(site.draw_noise(context.integer("samples")));
   const auto projection =
-      project ? std::optional(Projection(site.denoiser, noised, site.t)) : std::nullopt;
+      project ? std::optional(Projection(site.denoiser, noised, site.level)) : std::nullopt;
   const std::vector<double> values = centred_singular_values(projection ? projection->x : noised);
   const int64_t rank = count_above(values, context.real("threshold") * values.front());
 
@@ -28,7 +28,7 @@ void run(Context& context) {
   }
   lid = projection ? projection->backing(lid)
                    : lid.provided(false, "it measures the added noise, and not the data");
-  write_measurements(context, site.t, {{"lid_pca", lid}}).write("raw/singular_values", values);
+  write_measurements(context, site.level, {{"lid_pca", lid}}).write("raw/singular_values", values);
 }
 
 const Stage stage(

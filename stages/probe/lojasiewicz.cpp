@@ -47,7 +47,7 @@ void run(Context& context) {
     theta.value = reported;
   }
   ArtifactWriter& artifact =
-      write_measurements(context, flows.attribute<int64_t>("t"),
+      write_measurements(context, Measurements::read(context.input("basins")).level,
                          {{"lojasiewicz", theta}, {"lojasiewicz_r2", quality}});
   artifact.write("raw/slopes", slopes);
   artifact.write("raw/r_squared", r_squared);

@@ -7,9 +7,9 @@ namespace {
 void run(Context& context) {
   const Site site(context, 0);
   // The first pass also computes what depends on the timestep alone.
-  std::ignore = site.denoiser.noise(site.x0, 0);
+  std::ignore = site.denoiser.noise(site.x0, site.level);
   const double before = operations();
-  std::ignore = site.denoiser.noise(site.x0, 0);
+  std::ignore = site.denoiser.noise(site.x0, site.level);
   const double gflop = (operations() - before) / 1e9;
   write_measurements(
       context, std::nullopt,

@@ -28,8 +28,8 @@ struct Batch {
 
 /// The rows are the points of one cloud, or whole samples of the model.
 Batch read_batch(const Context& context) {
-  const auto model = Model::of(context);
-  const Point point = Point::of(context);
+  const auto model = model_of(context);
+  const Point point = point_of(context);
   const bool is_cloud = point.x.dim() == 2 && model->fits(point.x.sizes());
   if (!is_cloud && !model->fits(point.x.sizes().slice(1))) {
     throw InputError("persistence takes a point cloud, or samples made with `together: true`");
@@ -39,11 +39,10 @@ Batch read_batch(const Context& context) {
     throw InputError(fmt::format("at this 'top', persistence takes up to {} points, not {}", most,
                                  point.x.size(0)));
   }
-  const Denoiser denoiser = model->denoiser(context, point);
-  const int64_t t = context.integer("t");
-  const Tensor clean =
-      denoiser.schedule().a(t) * point.x.view({is_cloud ? 1 : point.x.size(0), -1});
-  Batch batch{.x = point.x, .projected = {denoiser, clean, t}};
+  const Denoiser denoiser = denoiser_of(context, *model, point, context.real("guidance"));
+  const NoiseLevel level = model->process().at(context.integer("t"));
+  const Tensor clean = level.a * point.x.view({is_cloud ? 1 : point.x.size(0), -1});
+  Batch batch{.x = point.x, .projected = {denoiser, clean, level}};
   batch.projected.x = batch.projected.x.view_as(point.x);
   return batch;
 }
@@ -157,7 +156,8 @@ void run(Context& context) {
     }
   }
 
-  ArtifactWriter& artifact = write_measurements(context, context.integer("t"), rows);
+  ArtifactWriter& artifact =
+      write_measurements(context, model_of(context)->process().at(context.integer("t")), rows);
   for (const auto& [prefix, diagrams] : named) {
     for (size_t k = 0; std::cmp_less_equal(k, top); ++k) {
       write_tensor(artifact, fmt::format("raw/{}diagram_{}", prefix, k), to_tensor(diagrams.at(k)));

@@ -27,7 +27,7 @@ void run(Context& context) {
 
   const double r0 = solution.residuals.front();
   ArtifactWriter& artifact = write_measurements(
-      context, site.t,
+      context, site.level,
       {{"r0", {.value = r0}},
        {"picard_iters", iteration_count(solution)},
        {"picard_rate", measured_rate(solution.residuals)},

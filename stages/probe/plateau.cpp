@@ -12,14 +12,14 @@ void run(Context& context) {
   // D − Π is sampled, so that the target applies to the dimension that Π is read for.
   const Samples deficits = draw_samples(sampling_options(context), [&](int64_t count) {
     const Tensor noise = site.draw_noise(count);
-    const Tensor predicted = site.denoiser.noise(site.noised(noise), site.t);
+    const Tensor predicted = site.denoiser.noise(site.noised(noise), site.level);
     if (context.boolean("control_variate"))
       return to_vector(row_dots(noise - predicted, noise + predicted));
     return to_vector(ambient - row_dots(predicted, predicted));
   });
   Estimate plateau = deficits.mean;
   plateau.value = ambient - plateau.value;
-  write_tensor(write_measurements(context, site.t, {{"plateau", plateau}}), "raw/samples",
+  write_tensor(write_measurements(context, site.level, {{"plateau", plateau}}), "raw/samples",
                ambient - at::tensor(deficits.values, at::kDouble));
 }
 

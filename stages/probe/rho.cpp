@@ -2,18 +2,15 @@
 
 #include "stages/common/declare.hpp"
 #include "stages/common/measurements.hpp"
-#include "stages/common/model_file.hpp"
+#include "stages/common/model_artifact.hpp"
 
 namespace dgprobe {
 namespace {
 
 void run(Context& context) {
   const Measurements spectrum = Measurements::read(context.input("spectrum"));
-  const Estimate& sigma_max = spectrum["sigma_max"];
-  const double weight =
-      ModelFile::read_schedule(context.input("model").open()).inversion_weight(spectrum.timestep());
-  write_measurements(context, spectrum.t,
-                     {{"rho", sigma_max.increasing(std::abs(weight) * sigma_max.value)}});
+  const Step step = read_process(context.input("model").open()).step_from(spectrum.timestep());
+  write_measurements(context, spectrum.level, {{"rho", step.rate(spectrum["sigma_max"])}});
 }
 
 const Stage stage(

@@ -9,10 +9,11 @@ void run(Context& context) {
   const Site site(context);
   const InversionStep step(site);
   const FixedPointOptions options = fixed_point_options(context);
-  // The forward step's prior: G = ‖x − √(1 − β)·x_{t−1}‖²/2β.
-  const double beta = site.denoiser.schedule().beta(site.t);
-  const Prior prior{.mean = std::sqrt(1 - beta) * step.start(),
-                    .variance = beta,
+  // The forward step's prior: G = ‖x − (a_t/a_{t−1})·x_{t−1}‖²/2β.
+  const auto& [from, to] = step.step();
+  const double scale = step.step().scale();
+  const Prior prior{.mean = scale * step.start(),
+                    .variance = std::pow(from.sigma, 2) - std::pow(scale * to.sigma, 2),
                     .weight = context.real("prior_weight")};
   const std::vector<std::pair<std::string, FixedPoint>> solutions{
       {"picard", picard(step, step.start(), options)},
@@ -24,7 +25,7 @@ void run(Context& context) {
   for (const auto& [name, solution] : solutions) {
     if (name != "picard") rows.emplace_back(name + "_iters", iteration_count(solution));
   }
-  ArtifactWriter& artifact = write_measurements(context, site.t, rows);
+  ArtifactWriter& artifact = write_measurements(context, site.level, rows);
   artifact.set_attribute("tolerance", options.tolerance);
   for (const auto& [name, solution] : solutions)
     artifact.write("raw/" + name + "_residuals", solution.residuals);

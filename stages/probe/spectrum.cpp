@@ -12,19 +12,20 @@ namespace {
 /// Single-precision products cannot tell a singular value below this share of σ_max from zero.
 constexpr double kRounding = 1e-6;
 
-ArtifactWriter& write_extremes(Context& context, int64_t t, const Estimate& largest,
+ArtifactWriter& write_extremes(Context& context, const NoiseLevel& level, const Estimate& largest,
                                Estimate smallest) {
   if (smallest.value < kRounding * largest.value) {
     smallest = Estimate{.value = kRounding * largest.value}.provided(
         false, "J is singular to within rounding", Status::upper_bound);
   }
-  return write_measurements(context, t, {{"sigma_max", largest}, {"sigma_min", smallest}});
+  return write_measurements(context, level, {{"sigma_max", largest}, {"sigma_min", smallest}});
 }
 
 ArtifactWriter& exactly(Context& context, const Site& site, const LinearOperator& jacobian) {
   const Tensor values = at::linalg_svdvals(diagonal_blocks(jacobian));
-  ArtifactWriter& artifact = write_extremes(context, site.t, {.value = values.max().item<double>()},
-                                            {.value = values.min().item<double>()});
+  ArtifactWriter& artifact =
+      write_extremes(context, site.level, {.value = values.max().item<double>()},
+                     {.value = values.min().item<double>()});
   write_tensor(artifact, "raw/singular_values", values);
   return artifact;
 }
@@ -43,7 +44,8 @@ ArtifactWriter& iteratively(Context& context, const Site& site, const LinearOper
   const auto [largest, smallest] = context.text("method") == "power"
                                        ? by_power_iteration(jacobian, site.random, options)
                                        : extremes_by_lanczos(jacobian, site.random, options);
-  ArtifactWriter& artifact = write_extremes(context, site.t, largest.estimate, smallest.estimate);
+  ArtifactWriter& artifact =
+      write_extremes(context, site.level, largest.estimate, smallest.estimate);
   artifact.write("raw/sigma_max_history", largest.history);
   artifact.write("raw/sigma_min_history", smallest.history);
   return artifact;
@@ -51,8 +53,8 @@ ArtifactWriter& iteratively(Context& context, const Site& site, const LinearOper
 
 void run(Context& context) {
   const Site site(context);
-  const Tensor x = site.image(site.t);
-  const Linearization jacobian = site.denoiser.linearize(x, site.t);
+  const Tensor x = site.image(site.level);
+  const Linearization jacobian = site.denoiser.linearize(x, site.level);
   ArtifactWriter& artifact = jacobian.block_size() <= context.integer("exact_up_to")
                                  ? exactly(context, site, jacobian)
                                  : iteratively(context, site, jacobian);

@@ -10,7 +10,7 @@ namespace {
 void run(Context& context) {
   const ArtifactReader spectrum = context.input("spectrum").open();
   const Histogram histogram(to_vector(read_singular_values(spectrum)), context.integer("bins"));
-  write_measurements(context, spectrum.attribute<int64_t>("t"),
+  write_measurements(context, Measurements::read(context.input("spectrum")).level,
                      {{"spectrum_valley", {.value = histogram.deepest_valley()}}});
 }
 

@@ -17,12 +17,12 @@ void run(Context& context) {
       by_gap ? kSamplesPerDimension * site.dimension() : context.integer("samples");
   if (samples > context.integer("samples")) {
     write_measurements(
-        context, site.t,
+        context, site.level,
         {{"lid_stanczuk", unresolved("it needs 4·D samples, which is over its budget")}});
     return;
   }
   const Tensor scores =
-      site.denoiser.noise(site.noised(site.draw_noise(samples)), site.t) / -site.sigma();
+      site.denoiser.noise(site.noised(site.draw_noise(samples)), site.level) / -site.sigma();
   const std::vector<double> values = centred_singular_values(scores);
 
   const double factor = context.real("factor");
@@ -35,7 +35,8 @@ void run(Context& context) {
       Estimate{.value = static_cast<double>(site.dimension() - rank)}
           .provided(has_gap_at(values, rank, factor), "the scores' singular values have no gap")
           .provided(samples > site.dimension(), kTooFew);
-  write_measurements(context, site.t, {{"lid_stanczuk", lid}}).write("raw/singular_values", values);
+  write_measurements(context, site.level, {{"lid_stanczuk", lid}})
+      .write("raw/singular_values", values);
 }
 
 const Stage stage(

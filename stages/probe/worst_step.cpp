@@ -11,12 +11,11 @@ namespace {
 
 void run(Context& context) {
   const Site site(context, 0);
-  const int64_t timesteps = site.denoiser.schedule().steps();
-  const Sampler& sampler = site.model->scheduler.sampler;
-  const int64_t steps = std::min(context.integer("steps"), most_ddim_steps(timesteps, sampler));
-  const std::vector<DdimStep> chain = ddim_steps(timesteps, {.steps = steps, .sampler = sampler});
-  if (!site.denoiser.can_project(chain.back().t)) {
-    write_measurements(context, chain.back().t, {{"sampler_converges", unresolved(kNoSignal)}});
+  const Process& process = site.model->process();
+  const int64_t steps = std::min(context.integer("steps"), process.most_steps());
+  const std::vector<Step> chain = process.chain(steps);
+  if (!site.denoiser.can_denoise(chain.back().from)) {
+    write_measurements(context, chain.back().from, {{"sampler_converges", unresolved(kNoSignal)}});
     return;
   }
   Ascent ascent{.x = site.x0.to(at::kDouble),
@@ -31,9 +30,10 @@ void run(Context& context) {
   const bool converged = worst.summary.converged;
   const int64_t evaluations = worst.summary.passes / site.denoiser.branches();
   write_measurements(
-      context, worst.step.t,
+      context, worst.step.from,
       {{"sampler_converges",
-        {.value = converged ? 1.0 : 0.0, .note = fmt::format("{} DDIM steps", steps)}},
+        {.value = converged ? 1.0 : 0.0,
+         .note = fmt::format("{} {} steps", steps, process.continuous ? "Euler" : "DDIM")}},
        {"sampler_iters", Estimate{.value = static_cast<double>(evaluations)}.provided(
                              converged, "the iteration did not converge", Status::lower_bound)},
        {"sampler_rho", spectral_rate(site.denoiser, worst, site.random)}});
@@ -43,12 +43,12 @@ const Stage stage(
     {
         .name = "worst_step",
         .summary =
-            "Undoes the model's DDIM sampler by plain Picard iteration, as `invert` does with "
+            "Undoes the model's sampler by plain Picard iteration, as `invert` does with "
             "`solver: picard`. Its rows are of the first step that does not converge, or else of "
             "the slowest.",
         .inputs = site_inputs(),
         .params = site_params({count("steps", 50,
-                                     "DDIM steps, or every timestep if the schedule has fewer.")}),
+                                     "Steps, or every timestep if the schedule has fewer.")}),
         .output = "measurements",
         .quantities = {"sampler_converges", "sampler_iters", "sampler_rho"},
         .cost = {.passes = 8, .times = {"steps"}},

@@ -10,10 +10,10 @@ void run(Context& context) {
   Site site(context);
   const Samples losses = draw_samples(sampling_options(context), [&](int64_t count) {
     const Tensor noise = site.draw_noise(count);
-    const Tensor error = site.denoiser.noise(site.noised(noise), site.t) - noise;
+    const Tensor error = site.denoiser.noise(site.noised(noise), site.level) - noise;
     return to_vector(row_dots(error, error));
   });
-  write_measurements(context, site.t, {{"lid_yeats", site.as_dimension(losses.mean)}})
+  write_measurements(context, site.level, {{"lid_yeats", site.as_dimension(losses.mean)}})
       .write("raw/samples", losses.values);
 }
 

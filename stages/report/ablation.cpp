@@ -20,7 +20,7 @@ std::map<Json, std::map<Json, Selection>> by_setting(const Selection& rows,
   std::map<Json, std::map<Json, Selection>> groups;
   for (const ReportRow& row : rows.rows) {
     Json setting = row.grid;
-    if (by_timestep && row.t) setting["t"] = *row.t;
+    if (by_timestep && row.t) setting["t"] = Json::parse(time_text(row.t));
     setting.erase(axis);
     Json repeat = Json::array();
     for (const char* name : kRepeats) {

@@ -6,6 +6,7 @@
 #include "stages/common/measurements.hpp"
 #include "stages/lib/formats/npy.hpp"
 #include "stages/report/html.hpp"
+#include "stages/report/rows.hpp"
 #include "stages/report/text_table.hpp"
 
 namespace dgprobe {
@@ -13,9 +14,15 @@ namespace {
 
 using Items = std::vector<pipeline::InputItem>;
 
-constexpr std::array kColumns{"round_trip_rms",        "unconverged_steps", "latent_max",
-                              "latent_norm",           "latent_typical",    "folds",
-                              "clipped_round_trip_rms"};
+constexpr std::array kColumns{"round_trip_rms",
+                              "unconverged_steps",
+                              "latent_max",
+                              "latent_norm",
+                              "latent_typical",
+                              "folds",
+                              "clipped_round_trip_rms",
+                              "image_round_trip_rms",
+                              "autoencoder_rms"};
 
 /// One point at a time, so that memory does not grow with their number.
 void stack(Context& context, const Items& items, const std::string& name) {
@@ -40,10 +47,10 @@ void add_steps(TextTable& table, const pipeline::InputItem& item, const Measurem
   auto solver = solvers.begin();
   for (const Measurements::Row& row : chain.rows) {
     if (row.quantity == "step_passes") {
-      table.push_back({item.label, std::to_string(row.t.value_or(0)),
+      table.push_back({item.label, time_text(row.level.value_or(NoiseLevel()).t),
                        row.estimate.status == Status::ok ? "yes" : "no", *solver++});
     }
-    if (row.t) table.back().push_back(exact_text(row.estimate.value));
+    if (row.level) table.back().push_back(exact_text(row.estimate.value));
   }
 }
 
@@ -62,14 +69,15 @@ void run(Context& context) {
     const Measurements chain = Measurements::read(item);
     std::vector<Measurements::Row>& rows = checks[item.label].rows;
     std::ranges::copy_if(chain.rows, std::back_inserter(rows),
-                         [](const auto& row) { return !row.t; });
+                         [](const auto& row) { return !row.level; });
     points.push_back({std::to_string(points.size() - 1), item.label});
     for (const std::string_view column : kColumns) {
       const auto row = std::ranges::find(rows, column, &Measurements::Row::quantity);
       points.back().push_back(row == rows.end() ? "" : exact_text(row->estimate.value));
     }
     add_steps(steps, item, chain);
-    const Tensor image = read_tensor(item.open(), "raw/reconstruction");
+    const Tensor image =
+        read_tensor(item.open(), item.open().has("raw/image") ? "raw/image" : "raw/reconstruction");
     if (image.dim() == 3 && (image.size(0) == 1 || image.size(0) == 3)) {
       pipeline::write_file(context.output_file(item.label + ".png", "reconstructions"),
                            to_png(image));

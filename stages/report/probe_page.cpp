@@ -36,7 +36,7 @@ class Pictures {
   [[nodiscard]] std::string input(const std::string& label, const std::string& title,
                                   const std::string& caption) const {
     const Tensor x =
-        points_.contains(label) ? read_tensor(points_.at(label).open(), "x") : Tensor();
+        points_.contains(label) ? shown(points_.at(label).open(), "image", "x") : Tensor();
     return x.defined() && x.dim() == 3 ? thumbnail(x, title, caption) : "";
   }
 
@@ -44,16 +44,18 @@ class Pictures {
     if (!inversions_.contains(label)) return "";
     const ArtifactReader chain = inversions_.at(label).open();
     const Tensor latent = read_tensor(chain, "raw/latent");
-    if (latent.dim() != 3) return "";
-    return thumbnail(latent / 3, "Its latent", "from −3 to 3") +
-           thumbnail(read_tensor(chain, "raw/reconstruction"), "Decoded again", "");
+    const Tensor decoded = shown(chain, "raw/image", "raw/reconstruction");
+    if (decoded.dim() != 3) return "";
+    const Tensor standard = latent / chain.attribute<double>("spread");
+    return (latent.dim() == 3 ? thumbnail(standard / 3, "Its latent", "from −3 to 3") : "") +
+           thumbnail(decoded, "Decoded again", "");
   }
 
   /// Each is scaled to its own largest value. There is also a sentence about them.
   [[nodiscard]] std::pair<std::string, std::string> directions(const std::string& label) const {
     if (!bases_.contains(label) || !bases_.at(label).open().has("raw/tangent_basis")) return {};
     const ArtifactReader lid = bases_.at(label).open();
-    const Tensor basis = read_tensor(lid, "raw/tangent_basis");
+    const Tensor basis = shown(lid, "raw/tangent_images", "raw/tangent_basis");
     if (basis.dim() != 4 || basis.size(0) == 0) return {};
     const std::vector<double> values = to_vector(read_tensor(lid, "raw/tangent_values"));
     const std::vector<double> residuals = to_vector(read_tensor(lid, "raw/tangent_residuals"));
@@ -69,14 +71,20 @@ class Pictures {
       return {
           "",
           "The tangent directions did not converge within `max_passes`, so they are not shown."};
-    return {html,
-            fmt::format(
-                "The directions are the leading eigenvectors of (P + Pᵀ)/2 at t = {}: the changes "
-                "to the image that the model keeps at that noise level. Grey is no change.",
-                read_tensor(lid, "raw/tangent_t").item<double>())};
+    return {
+        html,
+        fmt::format(
+            "The directions are the leading eigenvectors of (P + Pᵀ)/2 at t = {:g}: the changes "
+            "to the image that the model keeps at that noise level. Grey is no change.",
+            read_tensor(lid, "raw/tangent_t").item<double>())};
   }
 
  private:
+  /// The image of a latent model's code, or else the thing itself.
+  static Tensor shown(const ArtifactReader& artifact, const char* decoded, const char* own) {
+    return read_tensor(artifact, artifact.has(decoded) ? decoded : own);
+  }
+
   static std::string thumbnail(const Tensor& image, const std::string& title,
                                const std::string& caption) {
     return html_figure(html_image("image/png", to_png(image), title), title, caption);
@@ -97,16 +105,19 @@ std::string curves(Context& context, const Selection& all) {
                 .caption =
                     "With several points, these are medians, and are hollow unless every point's "
                     "value is a measurement."};
-  Panel dimension{
-      .title = "Dimension", .x = timestep_axis(), .y = {.label = "dimension", .includes = {0}}};
+  const bool whole =
+      std::ranges::all_of(all.along("t"), [](double t) { return t == std::round(t); });
+  const std::string along = whole ? "t" : "sigma";
+  const Axis levels = whole ? timestep_axis() : Axis{.label = "noise σ/a", .log = true};
+  Panel dimension{.title = "Dimension", .x = levels, .y = {.label = "dimension", .includes = {0}}};
   int style = 0;
   for (const char* quantity :
        {"lid_count", "lid_trace", "lid_yeats", "lid_flipd", "lid_pca", "lid_stanczuk"}) {
-    const Series series = all.of(quantity).curve("t", spaced(quantity), style++);
+    const Series series = all.of(quantity).curve(along, spaced(quantity), style++);
     if (!series.rows.empty()) dimension.series.push_back(series);
   }
   // A logarithmic axis has no place for t = 0.
-  if (std::ranges::count(all.of("lid_count").along("t"), 0) > 0) {
+  if (whole && std::ranges::count(all.of("lid_count").along("t"), 0) > 0) {
     dimension.x.label = "timestep t + 1";
     for (Series& series : dimension.series) {
       for (auto& row : series.rows) ++row[0];
@@ -114,15 +125,15 @@ std::string curves(Context& context, const Selection& all) {
   }
   if (!dimension.series.empty()) figure.panels.push_back(dimension);
   const auto add = [&](const char* quantity, const char* title, const char* label, const Axis& x) {
-    const Series series = all.of(quantity).curve("t", "", -1);
+    const Series series = all.of(quantity).curve(along, "", -1);
     if (!series.rows.empty())
       figure.panels.push_back(
           {.title = title, .x = x, .y = {.label = label, .log = true}, .series = {series}});
   };
-  add("sigma_max", "Largest singular value", "σ_{max}", timestep_axis());
-  add("kappa", "Condition number", "κ", timestep_axis());
-  add("plateau", "Plateau", "Π", timestep_axis());
-  const Axis steps{.label = "timestep t"};
+  add("sigma_max", "Largest singular value", "σ_{max}", levels);
+  add("kappa", "Condition number", "κ", levels);
+  add("plateau", "Plateau", "Π", levels);
+  const Axis steps = whole ? Axis{.label = "timestep t"} : levels;
   add("step_rate", "Observed contraction", "rate", steps);
   add("step_passes", "Cost of each step", "passes", steps);
   add("step_residual", "Each step's miss", "residual", steps);
@@ -145,7 +156,7 @@ std::pair<Selection, std::string> common_dimension(const Selection& all, size_t 
     std::erase_if(timesteps, [&](double t) { return measured(rows.where("t", t)).rows.empty(); });
     if (timesteps.empty()) continue;
     const double t = timesteps[(timesteps.size() - 1) / 2];
-    return {measured(rows.where("t", t)), fmt::format("{} at t = {}", quantity, t)};
+    return {measured(rows.where("t", t)), fmt::format("{} at t = {:g}", quantity, t)};
   }
   return {};
 }
@@ -207,9 +218,8 @@ std::string point_section(PointRows rows, const Pictures& pictures) {
   if (!about.empty()) html += html_element("p", about);
   TextTable table{{"quantity", "t", "value", "status", "note"}};
   for (const ReportRow& row : rows) {
-    table.push_back({row.quantity, row.t ? std::to_string(*row.t) : "",
-                     text_with_error(row.estimate), std::string(name_of(row.estimate.status)),
-                     row.estimate.note});
+    table.push_back({row.quantity, time_text(row.t), text_with_error(row.estimate),
+                     std::string(name_of(row.estimate.status)), row.estimate.note});
   }
   return html + (findings_in_words(rows).empty() ? "<details open>" : "<details>") +
          html_element("summary", fmt::format("All {} measurements", rows.size())) + to_html(table) +

@@ -21,12 +21,14 @@ TextTable to_table(const std::vector<ReportRow>& rows) {
   }
   TextTable table{{"point", "t", "quantity", "value", "stderr", "status"}};
   table.front().insert(table.front().end(), axes.begin(), axes.end());
+  table.front().emplace_back("sigma");
   for (const ReportRow& row : rows) {
-    table.push_back({row.point, row.t ? std::to_string(*row.t) : "", row.quantity,
-                     exact_text(row.estimate.value), exact_text(row.estimate.standard_error),
+    table.push_back({row.point, time_text(row.t), row.quantity, exact_text(row.estimate.value),
+                     exact_text(row.estimate.standard_error),
                      std::string(name_of(row.estimate.status))});
     for (const std::string& axis : axes)
       table.back().push_back(pipeline::to_plain(row.grid.value(axis, Json(""))));
+    table.back().push_back(exact_text(row.sigma));
   }
   return table;
 }

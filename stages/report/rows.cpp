@@ -1,5 +1,7 @@
 #include "stages/report/rows.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <tuple>
@@ -7,6 +9,17 @@
 #include "stages/report/text_table.hpp"
 
 namespace dgprobe {
+
+ReportRow ReportRow::of(std::string point, const Measurements::Row& row, Json grid) {
+  return {.point = std::move(point),
+          .t = row.level ? std::optional(row.level->t) : std::nullopt,
+          .sigma = row.level ? row.level->ratio() : kNone,
+          .quantity = row.quantity,
+          .estimate = row.estimate,
+          .grid = std::move(grid)};
+}
+
+std::string time_text(std::optional<double> t) { return t ? fmt::format("{:.7g}", *t) : ""; }
 
 std::vector<ReportRow> read_rows(const Context& context, bool with_curves) {
   std::vector<ReportRow> rows;
@@ -18,13 +31,9 @@ std::vector<ReportRow> read_rows(const Context& context, bool with_curves) {
     grid.erase("t");
     const Measurements measurements = Measurements::read(item);
     for (const Measurements::Row& row : measurements.rows) {
-      const ReportRow full{.point = item.label,
-                           .t = row.t,
-                           .quantity = row.quantity,
-                           .estimate = row.estimate,
-                           .grid = grid,
-                           .passes = measurements.passes};
-      const bool on_curve = row.t != measurements.t && &row != &measurements.rows.front();
+      ReportRow full = ReportRow::of(item.label, row, grid);
+      full.passes = measurements.passes;
+      const bool on_curve = row.level && !measurements.level && &row != &measurements.rows.front();
       if (!on_curve || with_curves) (on_curve ? curves : rows).push_back(full);
     }
   }
@@ -47,7 +56,9 @@ void write_rows(ArtifactWriter& file, const std::vector<ReportRow>& rows,
   std::vector<std::string> points;
   std::vector<std::string> grids;
   for (const ReportRow& row : rows) {
-    columns.emplace_back(row.quantity, row.estimate, row.t);
+    columns.emplace_back(
+        row.quantity, row.estimate,
+        row.t ? std::optional(NoiseLevel{.t = *row.t, .sigma = row.sigma}) : std::nullopt);
     points.push_back(row.point);
     grids.push_back(grid_text(row.grid));
   }

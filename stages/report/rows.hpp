@@ -12,12 +12,18 @@ namespace dgprobe {
 /// One measurement of one point.
 struct ReportRow {
   std::string point;
-  std::optional<int64_t> t;
+  std::optional<double> t;  ///< The time that the network is told.
+  double sigma = kNone;     ///< σ/a.
   std::string quantity;
   Estimate estimate;
   Json grid;           ///< The node's grid point, without `t`.
   int64_t passes = 0;  ///< Those of the task that it came from.
+
+  static ReportRow of(std::string point, const Measurements::Row& row, Json grid);
 };
+
+/// Empty for none.
+std::string time_text(std::optional<double> t);
 
 inline Input rows_input() {
   return {.name = "rows", .accepts = "measurements", .many = true, .sees_left_out = true};

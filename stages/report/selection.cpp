@@ -11,7 +11,8 @@ namespace {
 
 /// NaN if the row has no number there.
 double position(const ReportRow& row, const std::string& axis) {
-  if (axis == "t") return row.t ? static_cast<double>(*row.t) : kNone;
+  if (axis == "t") return row.t.value_or(kNone);
+  if (axis == "sigma") return row.sigma;
   const Json value = row.grid.value(axis, Json());
   return value.is_number() ? value.get<double>() : kNone;
 }
@@ -53,7 +54,7 @@ Selection Selection::divided_by(double divisor) const {
 std::vector<double> Selection::along(const std::string& axis) const {
   std::set<double> distinct;
   for (const ReportRow& row : rows) {
-    if (!std::isnan(position(row, axis))) distinct.insert(position(row, axis));
+    if (std::isfinite(position(row, axis))) distinct.insert(position(row, axis));
   }
   return {distinct.begin(), distinct.end()};
 }

@@ -13,7 +13,7 @@ struct Selection {
   std::vector<ReportRow> rows;
 
   [[nodiscard]] Selection of(std::string_view quantity) const;
-  /// `axis` is "t", or one of a grid's.
+  /// `axis` is "t", "sigma", or one of a grid's.
   [[nodiscard]] Selection where(const std::string& axis, double value) const;
   [[nodiscard]] Selection at(int64_t t) const { return where("t", static_cast<double>(t)); }
   [[nodiscard]] Selection without(const std::string& axis) const;

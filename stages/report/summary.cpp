@@ -79,7 +79,7 @@ std::string sampler(PointRows rows) {
     details += fmt::format(" ({})", rho_text(rho->estimate));
   return fmt::format("Inversion over {}: Picard iteration {}. The worst step, at t = {}{}.{}",
                      verdict->estimate.note, converges ? "converges" : "does not converge",
-                     verdict->t.value_or(0), details,
+                     time_text(verdict->t), details,
                      converges ? "" : " `dgprobe invert` has stronger solvers.");
 }
 
@@ -95,7 +95,7 @@ std::string single_step(PointRows rows) {
       "With a stride of 1 at t = {}, as in the paper, the step {} ({}), and Picard iteration {} {} "
       "steps. "
       "A sampler's longer steps are harder.",
-      rho->t.value_or(0), verdict, rho_text(rho->estimate),
+      time_text(rho->t), verdict, rho_text(rho->estimate),
       steps->estimate.status == Status::ok ? "converged in" : "had not converged after",
       steps->estimate.value);
 }
@@ -124,15 +124,22 @@ std::string round_trip(PointRows rows) {
   const ReportRow* error = find(rows, "round_trip_rms");
   const ReportRow* passes = find(rows, "inversion_passes");
   if (error == nullptr || passes == nullptr) return "";
-  std::vector<int64_t> unconverged;
+  std::vector<std::string> unconverged;
   std::vector<const ReportRow*> steps;
   for (const ReportRow& row : rows) {
     if (row.quantity != "step_passes") continue;
     steps.push_back(&row);
-    if (row.estimate.status != Status::ok) unconverged.push_back(row.t.value_or(0));
+    if (row.estimate.status != Status::ok) unconverged.push_back(time_text(row.t));
   }
   std::string text = fmt::format("Round trip: RMS error {:.1e}, in {} passes.",
                                  error->estimate.value, passes->estimate.value);
+  const ReportRow* image = find(rows, "image_round_trip_rms");
+  if (const ReportRow* floor = find(rows, "autoencoder_rms");
+      floor != nullptr && image != nullptr) {
+    text += fmt::format(
+        " That is of the codes. The image's is {:.2e}, and the autoencoder's own is {:.2e}.",
+        image->estimate.value, floor->estimate.value);
+  }
   if (const ReportRow* clipped = find(rows, "clipped_round_trip_rms"))
     text += fmt::format(" With the scheduler's clipping it is {:.1e}.", clipped->estimate.value);
   if (!unconverged.empty())
@@ -144,7 +151,7 @@ std::string round_trip(PointRows rows) {
   const ReportRow& hardest =
       *std::ranges::max(steps, {}, [](const ReportRow* row) { return row->estimate.value; });
   return text + fmt::format(" Every step converged; the hardest was t = {1}, with {0}.",
-                            hardest.estimate.value, hardest.t.value_or(0));
+                            hardest.estimate.value, time_text(hardest.t));
 }
 
 /// Over all the points, as only the first few are described.
@@ -248,7 +255,7 @@ std::string tabulate(const std::vector<ReportRow>& rows) {
   std::vector<PointRows> points = runs_of(rows, &ReportRow::point);
   const std::string others = keep_first(points);
   std::vector<std::string> header{"quantity", "t"};
-  std::map<std::pair<std::string, std::optional<int64_t>>, std::vector<std::string>> lines;
+  std::map<std::pair<std::string, std::optional<double>>, std::vector<std::string>> lines;
   for (const PointRows& point : points) {
     header.push_back(point.front().point);
     for (const ReportRow& row : point) {
@@ -256,7 +263,7 @@ std::string tabulate(const std::vector<ReportRow>& rows) {
       const std::string name =
           grid.empty() ? row.quantity : fmt::format("{}[{}]", row.quantity, grid);
       std::vector<std::string>& line = lines[{name, row.t}];
-      if (line.empty()) line = {name, row.t ? std::to_string(*row.t) : ""};
+      if (line.empty()) line = {name, time_text(row.t)};
       line.resize(header.size());
       line.back() = text_with_error(row.estimate);
     }

@@ -10,10 +10,10 @@ Json inspect(const Context& context) {
     throw InputError(
         "only `gaussian` pieces, or one `sphere`, have an exact denoiser; use train_denoiser");
   }
-  return model_facts(ddpm_schedule().steps(), spec.shape());
+  return ModelFacts{.timesteps = ddpm_schedule().steps(), .shape = spec.shape()}.json();
 }
 
-void run(Context& context) { read_manifold_input(context).write(context.output()); }
+void run(Context& context) { write_model(context.output(), read_manifold_input(context)); }
 
 const Stage stage(
     {

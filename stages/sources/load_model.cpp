@@ -1,42 +1,13 @@
 #include <fmt/format.h>
 
 #include "stages/common/declare.hpp"
-#include "stages/common/unet_file.hpp"
+#include "stages/common/footprint.hpp"
 #include "stages/lib/formats/points.hpp"
 #include "stages/lib/models/checkpoint.hpp"
 #include "stages/lib/models/torchscript.hpp"
 
 namespace dgprobe {
 namespace {
-
-/// A module's layers are not known, so it is taken to be as wide as Google's.
-constexpr int64_t kActivationsPerValue = 42;
-
-std::vector<int64_t> labels_of(const Context& context) {
-  std::vector<int64_t> labels{context.integer("class"), context.integer("null_class")};
-  if (labels[0] < 0 && labels[1] >= 0) throw InputError("`null_class` needs a `class` too");
-  std::erase(labels, -1);
-  return labels;
-}
-
-SizedModel from_diffusers(const Context& context) {
-  const Checkpoint checkpoint = Checkpoint::read(context.path("source"));
-  const std::vector<int64_t> shape = context.param("shape");
-  Json config = Json::parse(checkpoint.unet_config);
-  if (shape.size() == 3) config["sample_size"] = {shape[1], shape[2]};
-  if (config["sample_size"].is_null()) {
-    throw InputError(
-        "config.json has no sample_size to give the images' size; give --set 'model.shape=[C, H, "
-        "W]'");
-  }
-  SizedModel model =
-      unet_model(config.dump(), Weights(checkpoint.weights),
-                 SchedulerConfig::parse(checkpoint.scheduler_config), labels_of(context));
-  if (!shape.empty() && shape != model.file.shape)
-    throw InputError(fmt::format("`shape` must be [{}, height, width]", model.file.shape[0]));
-  model.file.latent = checkpoint.latent;
-  return model;
-}
 
 /// Those of the first input that can be read, or none if there are no inputs.
 /// Labels beside images do not come first.
@@ -53,60 +24,50 @@ std::vector<std::vector<int64_t>> shapes_like(const Context& context) {
   return {};
 }
 
-std::vector<int64_t> checked_shape(const Context& context, const std::string& script,
-                                   int64_t timesteps) try {
-  const std::vector<int64_t> shape = context.param("shape");
-  return check_torchscript(script, shape.empty() ? shapes_like(context) : std::vector(1, shape),
-                           timesteps);
+ModelData load(const Context& context) try {
+  const auto label = [&](const char* name) {
+    return context.integer(name) < 0 ? std::nullopt : std::optional(context.integer(name));
+  };
+  return read_model_folder(context.path("source"),
+                           {.shape = context.param("shape"),
+                            .likely_shapes = [&] { return shapes_like(context); },
+                            .label = label("class"),
+                            .null_label = label("null_class")});
 } catch (const WrongShape& error) {
   throw InputError(fmt::format(
-      "{} The shape comes from the first --input, or from --set 'model.shape=[C, H, W]'.",
+      "{} Give --set 'model.shape=[C, H, W]'. For TorchScript, the first --input gives it too.",
       error.what()));
 }
 
-SizedModel from_torchscript(const Context& context) {
-  if (!labels_of(context).empty())
-    throw InputError("a TorchScript model takes no class; fix the class when you export it");
-  const std::string script = pipeline::read_file(context.path("source") / "model.pt");
-  const SchedulerConfig scheduler =
-      SchedulerConfig::parse(Checkpoint::read_scheduler_config(context.path("source")));
-  const std::vector<int64_t> shape = checked_shape(context, script, scheduler.schedule.steps());
-  const int64_t dimension = c10::multiply_integers(shape);
-  return {.file = {.architecture = "torchscript",
-                   .config = "",
-                   .shape = shape,
-                   .scheduler = scheduler,
-                   .weights = {},
-                   .script = script},
-          .needs = model_needs(torchscript_traits(shape, at::kCPU), std::ssize(script),
-                               kActivationsPerValue * dimension, dimension)};
+Json inspect(const Context& context) try {
+  const ModelData model = load(context);
+  if (!context.boolean("per_point"))
+    require_condition(model.inputs, merged(model.usual_condition, model.null_condition));
+  if (model.architecture == "exported")
+    ExportedNetwork::check("model.pt2", model.weights, model.process.at(0).t);
+  return facts_of(model);
+} catch (const MissingCondition& error) {
+  throw InputError(fmt::format(
+      "{}. Choose a class with --set class=N, or give each point's condition with --set "
+      "conditions=FILE; see docs/conditions.md",
+      error.what()));
 }
 
-SizedModel load(const Context& context) {
-  return Checkpoint::is_torchscript(context.path("source")) ? from_torchscript(context)
-                                                            : from_diffusers(context);
-}
-
-Json inspect(const Context& context) { return load(context).facts(); }
-
-void run(Context& context) { load(context).file.write(context.output()); }
+void run(Context& context) { write_model(context.output(), load(context)); }
 
 const Stage stage(
     {
         .name = "load_model",
-        .summary = "Reads a diffusers `UNet2DModel` with safetensors or `.bin` weights, or any "
-                   "network as a "
-                   "TorchScript `model.pt`, and its scheduler.",
+        .summary = "Reads a diffusers `UNet2DModel`, or any network as an exported `model.pt2` or "
+                   "a TorchScript `model.pt`, with its scheduler and any autoencoder.",
         .params =
             {
                 {.name = "source",
                  .type = Type::folder,
                  .doc = "A diffusers folder, or its name on the Hub, perhaps with `@revision`. For "
-                        "any "
-                        "other network, state dict or pickle, load it in Python and save its "
-                        "`torch.jit.trace` as `model.pt` in a folder, beside a scheduler; see "
-                        "docs/models.md.",
-                 .extensions = {".json", ".safetensors", ".bin", ".pt"},
+                        "any other network, state dict or pickle, load it in Python and export it "
+                        "into a folder; see docs/export.md, or docs/models.md for torch.jit.trace.",
+                 .extensions = {".json", ".safetensors", ".bin", ".pt", ".pt2"},
                  .hub_files = Checkpoint::files()},
                 {.name = "shape",
                  .fallback = Json::array(),
@@ -128,9 +89,12 @@ const Stage stage(
                 count("class", -1, "The class to condition on, if the model has classes.", -1),
                 count("null_class", -1,
                       "The class that stands for none, which `guidance` then needs.", -1),
+                flag("per_point",
+                     "The points bring their own conditions, so the model needs none."),
             },
         .output = "model",
-        .writes = "`betas`, and `weights` or `script`.",
+        .writes = "`betas` or the attribute `scheduler`, `weights` or `script`, and any "
+                  "`condition`, `null_condition`, `encoder` and `decoder`.",
     },
     run, inspect);
 

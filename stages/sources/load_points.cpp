@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
-#include "stages/common/arrays.hpp"
 #include "stages/common/declare.hpp"
+#include "stages/common/model_artifact.hpp"
 #include "stages/lib/formats/image_file.hpp"
 #include "stages/lib/formats/points.hpp"
+#include "stages/lib/models/autoencoder.hpp"
 
 namespace dgprobe {
 namespace {
@@ -17,6 +18,56 @@ constexpr int64_t kMostPoints = 100'000;
 /// A reader holds the file, the values in it, and up to twice as much again to decode or turn them.
 int64_t memory_for(const InputFile& file, const Tensor& values) {
   return static_cast<int64_t>(std::filesystem::file_size(file.path) + (3 * values.nbytes()));
+}
+
+/// What the files are read as: the model's points, or the images of its autoencoder.
+class Reader {
+ public:
+  Reader(const Context& context, PointFormat points, const std::vector<int64_t>& image_shape)
+      : points_(std::move(points)) {
+    points_.dataset = context.text("dataset");
+    points_.columns = context.param("columns");
+    images_ = {.shape = image_shape, .dataset = points_.dataset, .columns = points_.columns};
+  }
+
+  [[nodiscard]] const PointFormat& format() const {
+    return images_.shape.empty() ? points_ : images_;
+  }
+  [[nodiscard]] bool passes_over(const InputFile& file) const {
+    return file.in_folder && is_stray(file.path, points_) &&
+           (images_.shape.empty() || is_stray(file.path, images_));
+  }
+
+  /// Also whether they are images to encode. An array that has the shape of codes is taken as
+  /// codes.
+  [[nodiscard]] std::pair<Points, bool> read(const InputFile& file) const {
+    if (images_.shape.empty()) return {read_points(file.path, points_), false};
+    try {
+      if (kind_of(file.path) != FileKind::image && images_.shape != points_.shape)
+        return {read_points(file.path, points_), false};
+    } catch (const std::invalid_argument&) {
+      return {read_points(file.path, images_), true};
+    }
+    return {read_points(file.path, images_), true};
+  }
+
+ private:
+  PointFormat points_;
+  PointFormat images_;
+};
+
+/// A worker keeps the last one.
+const Autoencoder& autoencoder_of(const Context& context) {
+  static std::string loaded;
+  static std::unique_ptr<Autoencoder> autoencoder;
+  const pipeline::InputItem model = context.input("model");
+  if (autoencoder == nullptr || loaded != model.digest + context.device()) {
+    autoencoder = std::make_unique<Autoencoder>(read_autoencoder(model.open()),
+                                                model.open().read<int64_t>("shape"),
+                                                at::Device(context.device()));
+    loaded = model.digest + context.device();
+  }
+  return *autoencoder;
 }
 
 /// For folders that hold nothing else.
@@ -31,22 +82,19 @@ int64_t memory_for(const InputFile& file, const Tensor& values) {
 /// Once one file has been read, only the headers of images are, so that adding a few to a large set
 /// decodes only those.
 Json inspect(const Context& context) {
-  const Json& model = context.facts("model");
-  const PointFormat format{.shape = model.at("shape"),
-                           .latent = model.value("latent", false),
-                           .dataset = context.text("dataset"),
-                           .columns = context.param("columns")};
+  const ModelFacts model = ModelFacts::of(context);
+  const Reader reader(context, {.shape = model.shape, .latent = model.latent}, model.image_shape);
   const std::vector<InputFile> files = context.files("files");
   int64_t points = 0;
   int64_t memory = 0;
   Json links = Json::object();
   std::string first_fault;
   for (const InputFile& file : files) {
-    if (file.in_folder && is_stray(file.path, format)) continue;
+    if (reader.passes_over(file)) continue;
     for (const auto& linked : linked_files(file.path)) links[file.name].push_back(linked.string());
     try {
       const bool image = kind_of(file.path) == FileKind::image;
-      const Tensor x = image && points > 0 ? at::empty(1) : read_points(file.path, format).x;
+      const Tensor x = image && points > 0 ? at::empty(1) : reader.read(file).first.x;
       points += x.size(0);
       memory = std::max(
           memory, memory_for(file, image ? read_picture(file.path, Decode::header).pixels : x));
@@ -57,22 +105,22 @@ Json inspect(const Context& context) {
     if (points > kMostPoints)
       throw InputError(fmt::format("the files hold more than {} points", kMostPoints));
   }
-  if (points == 0 && first_fault.empty()) refuse_stray(files.front().path, format);
+  if (points == 0 && first_fault.empty()) refuse_stray(files.front().path, reader.format());
   if (points == 0) throw InputError(first_fault);
   return {{"items", points}, {"extra_memory", memory}, {"links", {{"files", links}}}};
 }
 
 void run(Context& context) {
   const ArtifactReader model = context.input("model").open();
-  const PointFormat format{.shape = model.read<int64_t>("shape"),
-                           .latent = model.has_attribute("latent"),
-                           .dataset = context.text("dataset"),
-                           .columns = context.param("columns")};
+  const Reader reader(
+      context, {.shape = model.read<int64_t>("shape"), .latent = model.has_attribute("latent")},
+      model.has("image_shape") ? model.read<int64_t>("image_shape") : std::vector<int64_t>());
   const InputFile file = context.files("files").front();
-  if (file.in_folder && is_stray(file.path, format)) return;
+  if (reader.passes_over(file)) return;
   Points points;
+  bool are_images = false;
   try {
-    points = read_points(file.path, format);
+    std::tie(points, are_images) = reader.read(file);
   } catch (const std::invalid_argument& error) {
     if (!file.in_folder) throw InputError(error.what());
     context.leave_out(file.name, std::string(error.what()).substr(file.path.native().size() + 1));
@@ -81,7 +129,10 @@ void run(Context& context) {
   for (int64_t i = 0; i < points.x.size(0); ++i) {
     ArtifactWriter& artifact =
         context.output(points.x.size(0) == 1 ? file.name : fmt::format("{}[{}]", file.name, i));
-    write_tensor(artifact, "x", points.x[i]);
+    const Tensor row = points.x.narrow(0, i, 1);
+    write_tensor(artifact, "x", (are_images ? autoencoder_of(context).encode(row) : row)[0]);
+    if (model.has("image_shape"))
+      write_tensor(artifact, "image", (are_images ? row : autoencoder_of(context).decode(row))[0]);
     if (!points.note.empty()) artifact.set_attribute("note", points.note);
   }
 }
@@ -106,7 +157,8 @@ const Stage stage(
                     .doc = "The columns to take in a table, by name or by number from 1.",
                     .list = true}},
         .output = "points",
-        .writes = "`x`, and the attribute `note` if it was resized or otherwise changed.",
+        .writes = "`x`, its `image` if the model has an autoencoder, and the attribute `note` if "
+                  "it was resized or otherwise changed.",
     },
     run, inspect);
 

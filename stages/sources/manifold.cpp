@@ -13,7 +13,7 @@ void run(Context& context) {
   const std::string spec = context.text("spec");
   const auto manifold =
       Manifold::draw(ManifoldSpec::parse(spec), context.real("separation"), stage_random(context));
-  to_model_file(spec, manifold).write(context.output());
+  write_model(context.output(), to_model_data(spec, manifold));
 }
 
 const Stage stage(

@@ -1,20 +1,22 @@
 #include <numeric>
 
 #include "stages/common/manifold_file.hpp"
-#include "stages/common/mlp_file.hpp"
 #include "stages/common/seeds.hpp"
 #include "stages/common/trained_model.hpp"
+#include "stages/lib/models/mlp_config.hpp"
 #include "stages/lib/models/unet_graph.hpp"
 
 namespace dgprobe {
 namespace {
 
 Json inspect(const Context& context) {
-  return model_facts(ddpm_schedule().steps(), manifold_input_spec(context).shape());
+  return ModelFacts{.timesteps = ddpm_schedule().steps(),
+                    .shape = manifold_input_spec(context).shape()}
+      .json();
 }
 
 /// Each of these describes its network in `file`, and returns it.
-NoisePredictor small_unet(ModelFile& file, Weights& weights, int64_t width) {
+NoisePredictor small_unet(ModelData& file, Weights& weights, int64_t width) {
   file.architecture = "unet";
   file.config = pipeline::to_line({{"sample_size", file.shape.back()},
                                    {"in_channels", 1},
@@ -31,16 +33,16 @@ NoisePredictor small_unet(ModelFile& file, Weights& weights, int64_t width) {
   };
 }
 
-NoisePredictor mlp(ModelFile& file, Weights& weights, int64_t width) {
+NoisePredictor mlp(ModelData& file, Weights& weights, int64_t width) {
   const MlpConfig config{.dimension = file.shape.front(), .hidden = {width, width, width}};
   file.architecture = "mlp";
   file.config = pipeline::to_line(config);
-  return [model = Mlp(config.options(), weights, file.scheduler.schedule)](
+  return [model = Mlp(config.options(), weights, file.process.schedule)](
              const Tensor& x, const Tensor& t) { return model.predict(x, t, at::zeros_like(t)); };
 }
 
 void run(Context& context) {
-  ModelFile file = read_manifold_input(context);
+  ModelData file = read_manifold_input(context);
   const Manifold manifold = to_manifold(file);
   const at::Device device(context.device());
   Weights weights(stage_random(context).split("weights"), device);
@@ -55,7 +57,7 @@ void run(Context& context) {
     for (int64_t k = 0; k < std::ssize(manifold.spec.dimensions); ++k) {
       pieces.push_back(manifold.sample(k, context.integer("batch"), random));
     }
-    return paired_denoising_loss(predict, file.scheduler.schedule, at::cat(pieces).to(device),
+    return paired_denoising_loss(predict, file.process.schedule, at::cat(pieces).to(device),
                                  random);
   };
   train_and_write(context, file, weights, loss,

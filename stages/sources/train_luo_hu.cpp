@@ -1,4 +1,4 @@
-#include "stages/common/model_file.hpp"
+#include "stages/common/model_artifact.hpp"
 #include "stages/common/seeds.hpp"
 #include "stages/common/trained_model.hpp"
 #include "stages/lib/models/luo_hu.hpp"
@@ -19,7 +19,9 @@ Json inspect(const Context& context) {
         "there are fewer clouds than one batch; lower this node's 'batch', as in --set "
         "model.batch=4");
   }
-  return model_facts(schedule_of(context).steps(), kCloudShape, /*conditioned=*/true);
+  return ModelFacts{
+      .timesteps = schedule_of(context).steps(), .shape = kCloudShape, .needs_point = true}
+      .json();
 }
 
 void run(Context& context) {
@@ -47,10 +49,10 @@ void run(Context& context) {
     const Tensor z = model.encode(x0, /*training=*/true);
     return at::mse_loss(model.predict(add_noise(schedule, x0.flatten(1), noise, t), t, z), noise);
   };
-  const ModelFile file{.architecture = "luo_hu",
+  const ModelData file{.architecture = "luo_hu",
                        .config = "{}",
                        .shape = kCloudShape,
-                       .scheduler = {.schedule = schedule},
+                       .process = {.schedule = schedule},
                        .weights = {}};
   train_and_write(context, file, weights, loss,
                   {.steps = context.integer("epochs") * batches,

@@ -1,7 +1,7 @@
-#include "stages/common/mlp_file.hpp"
 #include "stages/common/seeds.hpp"
 #include "stages/common/trained_model.hpp"
 #include "stages/lib/datasets/shapes.hpp"
+#include "stages/lib/models/mlp_config.hpp"
 
 namespace dgprobe {
 namespace {
@@ -14,7 +14,8 @@ constexpr int64_t kPoints = 32;
 Schedule schedule() { return Schedule::linear(100, 1e-4, 0.02); }
 
 Json inspect(const Context& /*context*/) {
-  return model_facts(schedule().steps(), kCloudShape, /*conditioned=*/true);
+  return ModelFacts{.timesteps = schedule().steps(), .shape = kCloudShape, .needs_point = true}
+      .json();
 }
 
 void run(Context& context) {
@@ -38,10 +39,10 @@ void run(Context& context) {
     }
     return paired_denoising_loss(predict, levels, at::cat(clouds).to(device), random);
   };
-  const ModelFile file{.architecture = "mlp",
+  const ModelData file{.architecture = "mlp",
                        .config = pipeline::to_line(config),
                        .shape = kCloudShape,
-                       .scheduler = {.schedule = levels},
+                       .process = {.schedule = levels},
                        .weights = {}};
   train_and_write(context, file, weights, loss,
                   annealed(context.integer("steps"), context.real("learning_rate")));

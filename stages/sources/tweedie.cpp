@@ -6,7 +6,9 @@ namespace {
 void run(Context& context) {
   const Site site(context);
   ArtifactWriter& artifact = context.output();
-  write_tensor(artifact, "x", site.shaped(site.denoiser.project(site.clean(), site.t)[0]));
+  write_tensor(artifact, "x",
+               site.shaped(site.denoiser.denoise(site.clean(), site.level).sample[0]));
+  write_tensors(artifact, "condition", site.point.condition);
   if (!site.point.class_name.empty()) artifact.set_attribute("class", site.point.class_name);
 }
 

@@ -1,17 +1,19 @@
+#include "stages/common/footprint.hpp"
 #include "stages/common/seeds.hpp"
-#include "stages/common/unet_file.hpp"
 
 namespace dgprobe {
 namespace {
 
-SizedModel make(const Context& context) {
-  return unet_model(pipeline::read_file(context.path("config")), Weights(stage_random(context)),
-                    {.schedule = ddpm_schedule(), .sampler = {.clip = 1}});
+ModelData make(const Context& context) {
+  ModelData model =
+      unet_data(pipeline::read_file(context.path("config")), Weights(stage_random(context)));
+  model.process.sampler.clip = 1;
+  return model;
 }
 
-Json inspect(const Context& context) { return make(context).facts(); }
+Json inspect(const Context& context) { return facts_of(make(context)); }
 
-void run(Context& context) { make(context).file.write(context.output()); }
+void run(Context& context) { write_model(context.output(), make(context)); }
 
 const Stage stage(
     {

@@ -2,7 +2,7 @@
 //
 //   pass_benchmark [Google Benchmark's options] DEVICE MODEL:BATCH,BATCH… …
 //
-// A model is a diffusers checkpoint, a UNet's config.json for seeded weights, or `cloud` for Luo
+// A model is a model's folder, a UNet's config.json for seeded weights, or `cloud` for Luo
 // and Hu's on 128 points.
 
 #include <fmt/format.h>
@@ -13,12 +13,10 @@
 #include "pipeline/core/memory.hpp"
 #include "stages/lib/device.hpp"
 #include "stages/lib/formats/binary_file.hpp"
-#include "stages/lib/models/checkpoint.hpp"
 #include "stages/lib/models/luo_hu.hpp"
-#include "stages/lib/models/unet.hpp"
+#include "stages/lib/models/model.hpp"
 #include "stages/lib/network/kernels/winograd.hpp"
 #include "stages/lib/network/work.hpp"
-#include "stages/lib/process/denoiser.hpp"
 #include "tests/benchmarks/support.hpp"
 
 namespace dgprobe {
@@ -28,43 +26,45 @@ constexpr int64_t kTimestep = 30;
 constexpr int64_t kCloudPoints = 128;
 
 struct Subject {
-  Subject(std::shared_ptr<const Network> network, int64_t dimension)
-      : denoiser(std::move(network), ddpm_schedule(), {}),
-        jacobian(denoiser, Random(0).normal(1, dimension), kTimestep) {}
+  Subject(Denoiser of_model, int64_t dimension)
+      : denoiser(std::move(of_model)),
+        level(denoiser.process().at(kTimestep)),
+        jacobian(denoiser, Random(0).normal(1, dimension), level) {}
 
   Denoiser denoiser;
+  NoiseLevel level;
   Linearization jacobian;
 };
 
-/// Fixed weights, as a checkpoint would hold them, for the architecture that `build` describes.
-template <class Build>
-Weights seeded(const Build& build, at::Device device) {
-  Weights fresh(Random(0));
-  build(fresh);
-  NamedTensors tensors = fresh.tensors();
-  for (Tensor& tensor : std::views::values(tensors)) tensor = tensor.detach();
-  return Weights(tensors, device);
+/// As a checkpoint would hold them.
+NamedTensors fixed(NamedTensors weights) {
+  for (Tensor& tensor : std::views::values(weights)) tensor = tensor.detach();
+  return weights;
 }
 
-std::unique_ptr<Subject> load(const std::string& model, at::Device device) {
-  if (model == "cloud") {
-    Weights weights = seeded([](Weights& fresh) { LuoHu(fresh, ddpm_schedule()); }, device);
-    return std::make_unique<Subject>(
-        LuoHu(weights, ddpm_schedule()).given(Random(1).normal(kCloudPoints, 3)), 3 * kCloudPoints);
+ModelData data_of(const std::string& model) {
+  if (!model.ends_with(".json")) return read_model_folder(model);
+  BinaryFile file(model);
+  ModelData data = unet_data(file.text(0, file.size()), Weights(Random(0)));
+  data.weights = fixed(data.weights);
+  return data;
+}
+
+std::unique_ptr<Subject> load(const std::string& name, at::Device device) {
+  if (name == "cloud") {
+    Weights fresh(Random(0));
+    std::ignore = LuoHu(fresh, ddpm_schedule());
+    const Model model({.architecture = "luo_hu",
+                       .config = "",
+                       .shape = {},
+                       .process = {},
+                       .weights = fixed(fresh.tensors())},
+                      device);
+    return std::make_unique<Subject>(model.denoiser({.x = Random(1).normal(kCloudPoints, 3)}),
+                                     3 * kCloudPoints);
   }
-  const auto unet = [](const UNetConfig& config, Weights weights) {
-    auto network = UNet(config, weights).given();
-    weights = Weights(NamedTensors());
-    return std::make_unique<Subject>(network, config.channels * config.height * config.width);
-  };
-  if (model.ends_with(".json")) {
-    BinaryFile file(model);
-    const UNetConfig config = UNetConfig::parse(file.text(0, file.size()));
-    return unet(config, seeded([&](Weights& fresh) { unet_graph(config, fresh); }, device));
-  }
-  Checkpoint checkpoint = Checkpoint::read(model);
-  return unet(UNetConfig::parse(checkpoint.unet_config),
-              Weights(std::move(checkpoint.weights), device));
+  const Model model(data_of(name), device);
+  return std::make_unique<Subject>(model.denoiser(), c10::multiply_integers(model.shape()));
 }
 
 /// Only one is in memory at a time.
@@ -79,7 +79,7 @@ const Subject& subject_for(const std::string& model, at::Device device) {
 }
 
 Tensor run_pass(const Subject& subject, const std::string& kind, const Tensor& rows) {
-  if (kind == "forward") return subject.denoiser.noise(rows, kTimestep);
+  if (kind == "forward") return subject.denoiser.noise(rows, subject.level);
   if (kind == "adjoint") return subject.jacobian.apply_transposed(rows);
   const auto rounded = kind == "tangent_bf16" ? std::make_unique<Bf16Products>() : nullptr;
   return subject.jacobian.apply(rows);

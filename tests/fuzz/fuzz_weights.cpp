@@ -1,4 +1,5 @@
-// Mutates files of weights and reads them, under the address and undefined-behaviour sanitizers.
+// Mutates files of weights and exported graphs, and reads them, under the address and
+// undefined-behaviour sanitizers.
 //
 //   fuzz_weights RUNS SEED FILE…
 //
@@ -17,6 +18,7 @@
 #include "stages/lib/formats/pickle.hpp"
 #include "stages/lib/formats/safetensors.hpp"
 #include "stages/lib/formats/state_dict.hpp"
+#include "stages/lib/network/exported/archive.hpp"
 
 namespace {
 
@@ -75,6 +77,13 @@ bool accepts(const std::string& type, const std::string& bytes) try {
   }
   static const std::string path = fmt::format("/proc/self/fd/{}", memfd_create("mutant", 0));
   std::ofstream(path, std::ios::binary) << bytes;
+  if (type == ".pt2") {
+    for (const c10::IValue& value :
+         exported::parse(exported::read_archive(path), at::kCPU).values) {
+      if (value.isTensor()) std::ignore = value.toTensor().clone();
+    }
+    return true;
+  }
   for (const auto& [name, tensor] :
        type == ".bin" ? read_state_dict(path) : read_safetensors(path)) {
     // Here, and not in LibTorch, which the sanitizers cannot see into.

@@ -58,7 +58,7 @@ void expect_survives_damage(const std::string& valid, size_t optional_tail, cons
 TEST(Formats, DamagedSafetensorsAreRefused) {
   const std::string valid =
       with_length(R"({"w":{"dtype":"F32","shape":[2,1],"data_offsets":[0,8]}})", 8);
-  expect_survives_damage(valid, 0, read_safetensors);
+  expect_survives_damage(valid, 0, [](const fs::path& path) { return read_safetensors(path); });
 }
 
 TEST(Formats, DamagedArraysAreRefused) {

@@ -15,6 +15,7 @@ namespace {
 constexpr int64_t kT = 7;
 
 Schedule schedule() { return Schedule::linear(100, 1e-4, 0.02); }
+Process process() { return {.schedule = schedule()}; }
 
 /// The same values as a checkpoint would hold them, which takes them down the fast path.
 Weights frozen(const Weights& fresh) {
@@ -30,7 +31,7 @@ Tensor dense_jacobian(const AutogradNetwork::Function& function, const Tensor& x
 
 void expect_derivatives(const Denoiser& denoiser, const Tensor& x, const Tensor& dense,
                         Random random) {
-  const Linearization jacobian = denoiser.linearize(x, kT);
+  const Linearization jacobian = denoiser.linearize(x, denoiser.process().at(kT));
   const Tensor v = random.normal(3, x.size(1));
   const Tensor u = random.normal(3, x.size(1));
   EXPECT_LT(relative_error(jacobian.apply(v), v.mm(dense.t())), 1e-4);
@@ -38,7 +39,8 @@ void expect_derivatives(const Denoiser& denoiser, const Tensor& x, const Tensor&
   EXPECT_NEAR(dot_product(u, jacobian.apply(v)), dot_product(jacobian.apply_transposed(u), v),
               1e-5 * euclidean_norm(u) * euclidean_norm(jacobian.apply(v)));
 
-  const auto [noise, gradient] = denoiser.noise_and_energy_gradient(at::cat({v, x}), kT);
+  const auto [noise, gradient] =
+      denoiser.noise_and_energy_gradient(at::cat({v, x}), denoiser.process().at(kT));
   EXPECT_LT(relative_error(noise[3], jacobian.noise()[0]), 1e-5);
   EXPECT_LT(relative_error(gradient[3], jacobian.noise().mm(dense)[0]), 1e-4);
 }
@@ -84,10 +86,10 @@ TEST(Linearization, OfRandomUNetsMatchesAutograd) {
         x);
 
     Weights fixed = frozen(fresh);
-    expect_derivatives(Denoiser(UNet(config, fixed).given(), schedule(), {}), x, dense, random);
+    expect_derivatives(Denoiser(UNet(config, fixed).given(), process(), {}), x, dense, random);
     // Weights that are being trained take LibTorch's kernels, as any on a GPU do.
     const at::NoGradGuard unrecorded;
-    expect_derivatives(Denoiser(UNet(config, fresh).given(), schedule(), {}), x, dense, random);
+    expect_derivatives(Denoiser(UNet(config, fresh).given(), process(), {}), x, dense, random);
   }
 }
 
@@ -102,12 +104,14 @@ TEST(Linearization, OfThePointCloudModelIsBlockDiagonal) {
         dense_jacobian([&](const Tensor& y, int64_t t) { return recorded->forward(y, t); }, x);
 
     Weights fixed = frozen(fresh);
-    const Denoiser denoiser(LuoHu(fixed, schedule()).given(cloud), schedule(), {});
+    const Denoiser denoiser(LuoHu(fixed, schedule()).given(cloud), process(), {});
     expect_derivatives(denoiser, x, dense, random);
     passes() = {};
-    EXPECT_LT(
-        relative_error(at::block_diag(diagonal_blocks(denoiser.linearize(x, kT)).unbind()), dense),
-        1e-5);
+    EXPECT_LT(relative_error(
+                  at::block_diag(
+                      diagonal_blocks(denoiser.linearize(x, denoiser.process().at(kT))).unbind()),
+                  dense),
+              1e-5);
     EXPECT_EQ(passes().forward, 1);
     EXPECT_EQ(passes().tangent, 3);
   }
@@ -118,11 +122,13 @@ TEST(Linearization, OfAnMlpWithFourierFeaturesMatchesDifferences) {
   Weights fresh(Random(8));
   std::ignore = Mlp(options, fresh, schedule());
   Weights fixed = frozen(fresh);
-  const Denoiser denoiser(Mlp(options, fixed, schedule()).given(1), schedule(), {});
+  const Denoiser denoiser(Mlp(options, fixed, schedule()).given(1), process(), {});
   const Tensor x = Random(9).normal(1, 6);
   const Tensor step = 2e-3 * at::eye(6);
-  const Tensor differences = (denoiser.noise(x + step, kT) - denoiser.noise(x - step, kT)) / 4e-3;
-  const Linearization jacobian = denoiser.linearize(x, kT);
+  const Tensor differences = (denoiser.noise(x + step, denoiser.process().at(kT)) -
+                              denoiser.noise(x - step, denoiser.process().at(kT))) /
+                             4e-3;
+  const Linearization jacobian = denoiser.linearize(x, denoiser.process().at(kT));
   EXPECT_LT(relative_error(jacobian.apply(at::eye(6)), differences), 5e-3);
   EXPECT_LT(relative_error(jacobian.apply_transposed(at::eye(6)), jacobian.apply(at::eye(6)).t()),
             1e-5);
@@ -142,9 +148,10 @@ TEST(Denoiser, GivesTheSameNoiseForEachKindOfPrediction) {
   const Tensor dense = 3 * (1 - noise(x).square()).t() * matrix;
   for (const auto& kind : kinds) {
     const auto network = std::make_shared<AutogradNetwork>(
-        [&](const Tensor& y, int64_t) { return kind.second(y); }, Network::Traits{.batch = 2});
-    const Denoiser denoiser(network, schedule(), {.prediction = kind.first, .guidance = 2});
-    EXPECT_LT(relative_error(denoiser.noise(x, kT), 3 * noise(x)), 1e-5);
+        [&](const Tensor& y, double) { return kind.second(y); }, Network::Traits{.batch = 2});
+    const Denoiser denoiser(network, {.schedule = schedule(), .prediction = kind.first},
+                            {.guidance = 2});
+    EXPECT_LT(relative_error(denoiser.noise(x, denoiser.process().at(kT)), 3 * noise(x)), 1e-5);
     expect_derivatives(denoiser, x, dense, Random(5));
   }
 }
@@ -152,14 +159,14 @@ TEST(Denoiser, GivesTheSameNoiseForEachKindOfPrediction) {
 TEST(Denoiser, CountsEachPointThatAutogradRunsAgain) {
   int64_t points = 0;
   const auto network = std::make_shared<AutogradNetwork>(
-      [&](const Tensor& x, int64_t) {
+      [&](const Tensor& x, double) {
         points += x.size(0);
         return x.tanh();
       },
       Network::Traits{.batch = 4});
-  const Denoiser denoiser(network, schedule(), {});
+  const Denoiser denoiser(network, process(), {});
   passes() = {};
-  const Linearization jacobian = denoiser.linearize(at::ones({1, 3}), kT);
+  const Linearization jacobian = denoiser.linearize(at::ones({1, 3}), denoiser.process().at(kT));
   for (const int64_t vectors : {1, 6, 2, 1}) {
     std::ignore = jacobian.apply(at::ones({vectors, 3}));
     std::ignore = jacobian.apply_transposed(at::ones({vectors, 3}));
@@ -169,12 +176,15 @@ TEST(Denoiser, CountsEachPointThatAutogradRunsAgain) {
 
 TEST(Denoiser, RefusesANetworkThatReturnsNaN) {
   const auto network = std::make_shared<AutogradNetwork>(
-      [](const Tensor& x, int64_t) { return x.sqrt(); }, Network::Traits{});
-  const Denoiser denoiser(network, schedule(), {});
-  EXPECT_THROW(std::ignore = denoiser.noise(at::tensor({1.0, -1.0, 4.0}).view({1, 3}), kT),
+      [](const Tensor& x, double) { return x.sqrt(); }, Network::Traits{});
+  const Denoiser denoiser(network, process(), {});
+  EXPECT_THROW(std::ignore = denoiser.noise(at::tensor({1.0, -1.0, 4.0}).view({1, 3}),
+                                            denoiser.process().at(kT)),
                std::runtime_error);
-  EXPECT_THROW(std::ignore = denoiser.linearize(at::zeros({1, 3}), kT).apply(at::ones({1, 3})),
-               std::runtime_error);
+  EXPECT_THROW(
+      std::ignore =
+          denoiser.linearize(at::zeros({1, 3}), denoiser.process().at(kT)).apply(at::ones({1, 3})),
+      std::runtime_error);
 }
 
 TEST(Product, MatchesLibTorchInAnyLayout) {
@@ -220,8 +230,8 @@ TEST(Training, TakesAdamsStepsOnClippedGradients) {
 TEST(Schedule, HasThePapersValuesForGooglesModels) {
   const Schedule google = Schedule::linear(1000, 1e-4, 0.02);
   EXPECT_NEAR(google.sigma(4), 0.0264, 5e-5);
-  EXPECT_NEAR(google.inversion_weight(4), 0.00365, 5e-6);
-  EXPECT_DOUBLE_EQ(google.inversion_weight(0), 0.01);
+  EXPECT_NEAR(Process().step_from(4).weight(), 0.00365, 5e-6);
+  EXPECT_DOUBLE_EQ(Process().step_from(0).weight(), 0.01);
 }
 
 }  // namespace

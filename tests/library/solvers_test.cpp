@@ -90,11 +90,10 @@ TEST(InverseStep, NewtonFindsASolutionThatRepelsTheIterations) {
     Random random = Random(25).split(seed);
     // At t = 0, B is σ, so g stretches each direction by 1.5 to 3.
     const Tensor slopes = random.uniform({1, 20}, 1.5, 3);
-    const auto noise = [&](const Tensor& x, int64_t) { return slopes * x / schedule.sigma(0); };
-    const Denoiser denoiser(std::make_shared<AutogradNetwork>(noise, Network::Traits{}), schedule,
-                            {});
+    const auto noise = [&](const Tensor& x, double) { return slopes * x / schedule.sigma(0); };
+    const Denoiser denoiser(std::make_shared<AutogradNetwork>(noise, Network::Traits{}), {}, {});
     const Tensor target = random.normal(1, 20).to(at::kDouble);
-    const InverseStep step(denoiser, {.t = 0, .to = -1});
+    const InverseStep step(denoiser, denoiser.process().step_from(0));
     const auto [x, summaries] = step.solve(target, target, std::array{InverseOptions()});
     EXPECT_TRUE(summaries[0].converged);
     EXPECT_EQ(summaries[0].solver, Solver::newton);

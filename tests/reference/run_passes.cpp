@@ -3,17 +3,14 @@
 //   run_passes CHECKPOINT DEVICE T INPUT.npy OUTPUT [CLASS [NULL_CLASS GUIDANCE]]
 //
 // The input holds a point and then k vectors. The output is raw float32: ε at all k + 1 rows, and
-// then Jv and Jᵀv at the point for each vector.
+// then Jv and Jᵀv at the point for each vector. It prints the operations that are left to LibTorch.
 
 #include <fstream>
 #include <span>
 
 #include "stages/lib/device.hpp"
 #include "stages/lib/formats/npy.hpp"
-#include "stages/lib/models/checkpoint.hpp"
-#include "stages/lib/models/unet.hpp"
-#include "stages/lib/network/guided_network.hpp"
-#include "stages/lib/process/scheduler_config.hpp"
+#include "stages/lib/models/model.hpp"
 
 namespace dgprobe {
 namespace {
@@ -21,15 +18,14 @@ namespace {
 void run(std::span<char*> arguments) {
   if (arguments.size() < 6)
     throw std::invalid_argument("usage: run_passes CHECKPOINT DEVICE T INPUT.npy OUTPUT");
-  const Checkpoint checkpoint = Checkpoint::read(arguments[1]);
-  Weights weights(checkpoint.weights, prepare_device(arguments[2], 2));
-  const UNet unet(UNetConfig::parse(checkpoint.unet_config), weights);
-  auto network = arguments.size() > 6 ? unet.given(std::stoi(arguments[6])) : unet.given();
-  if (arguments.size() > 8)
-    network = guided_network(network, unet.given(std::stoi(arguments[7])), std::stod(arguments[8]));
-  const SchedulerConfig scheduler = SchedulerConfig::parse(checkpoint.scheduler_config);
-  const Denoiser denoiser(network, scheduler.schedule, {.prediction = scheduler.prediction});
-  const int64_t t = std::stoi(arguments[3]);
+  FolderOptions options;
+  if (arguments.size() > 6) options.label = std::stoi(arguments[6]);
+  if (arguments.size() > 8) options.null_label = std::stoi(arguments[7]);
+  const Model model = Model::load(arguments[1], options, prepare_device(arguments[2], 2));
+  const Denoiser denoiser =
+      model.denoiser({}, {.guidance = arguments.size() > 8 ? std::stod(arguments[8]) : 0});
+  const NoiseLevel t = model.process().at(std::stoi(arguments[3]));
+  for (const std::string& name : model.fallbacks()) std::puts(name.c_str());
   const Tensor rows = read_npy(arguments[4]).flatten(1);
 
   const Linearization jacobian = denoiser.linearize(rows.slice(0, 0, 1), t);

@@ -50,7 +50,7 @@ Tensor ArrayFile::read(const std::string& expected) const {
   if (arrays_.empty()) refuse(path_, "holds no array of numbers");
   if (holds_weights()) refuse(path_, "holds a network's weights, and not points");
   if (fitting_.size() > 1) {
-    refuse(path_, "has several arrays that fit; choose with --set dataset=NAME among {}",
+    refuse(path_, "has several arrays that fit; set `dataset` to choose among {}",
            fmt::join(fitting_ | std::views::take(kMostListed), ", "));
   }
   if (fitting_.empty() && (arrays_.size() > 1 || !wanted_.empty())) {

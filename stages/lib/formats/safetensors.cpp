@@ -15,9 +15,11 @@ constexpr uint64_t kLargestHeader = 100'000'000;
 
 }  // namespace
 
-std::map<std::string, Tensor> read_safetensors(const std::filesystem::path& path) {
+std::map<std::string, Tensor> read_safetensors(const std::filesystem::path& path,
+                                               bool with_integers) {
   static const std::map<std::string, at::ScalarType> types{
-      {"F64", at::kDouble}, {"F32", at::kFloat}, {"F16", at::kHalf}, {"BF16", at::kBFloat16}};
+      {"F64", at::kDouble}, {"F32", at::kFloat}, {"F16", at::kHalf}, {"BF16", at::kBFloat16},
+      {"I64", at::kLong},   {"I32", at::kInt},   {"U8", at::kByte},  {"BOOL", at::kByte}};
   BinaryFile file(path);
   file.refuse_lfs_pointer();
   const uint64_t header_length = file.integer(0, kLengthBytes);
@@ -31,7 +33,7 @@ std::map<std::string, Tensor> read_safetensors(const std::filesystem::path& path
     for (const auto& [name, entry] : header.items()) {
       if (name == "__metadata__") continue;
       const std::string type = entry.at("dtype");
-      if (!types.contains(type)) {
+      if (!types.contains(type) || !(with_integers || at::isFloatingType(types.at(type)))) {
         file.refuse(
             fmt::format("has '{}' of type {}, which is not a floating-point type", name, type));
       }

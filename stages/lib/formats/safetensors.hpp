@@ -10,6 +10,8 @@ namespace dgprobe {
 
 /// The tensors of a .safetensors file, in single precision. The file is the length of a JSON
 /// header, the header, and then the tensors' little-endian bytes, end to end.
-std::map<std::string, Tensor> read_safetensors(const std::filesystem::path& path);
+/// Integers are refused unless `with_integers`, as among weights they mean a quantised network.
+std::map<std::string, Tensor> read_safetensors(const std::filesystem::path& path,
+                                               bool with_integers = false);
 
 }  // namespace dgprobe

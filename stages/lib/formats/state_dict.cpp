@@ -1,10 +1,12 @@
 #include "stages/lib/formats/state_dict.hpp"
 
-#include <caffe2/serialize/inline_container.h>
 #include <fmt/format.h>
+
+#include <numeric>
 
 #include "stages/lib/formats/binary_file.hpp"
 #include "stages/lib/formats/pickle.hpp"
+#include "stages/lib/formats/torch_archive.hpp"
 
 namespace dgprobe {
 namespace {
@@ -20,15 +22,13 @@ constexpr int64_t kLargestPickle = 16 << 20;
 class Archive {
  public:
   Archive(const std::filesystem::path& path, uint64_t size)
-      : reader_(path.string()), bytes_left_(static_cast<double>(size)), values_left_(bytes_left_) {}
+      : zip_(path, size), values_left_(static_cast<double>(size)) {}
 
   std::string text(const std::string& name) {
-    const Tensor& bytes = record(name);
+    const Tensor& bytes = zip_.record(name);
     if (bytes.numel() > kLargestPickle) throw std::invalid_argument("has too many entries");
-    return {static_cast<const char*>(bytes.const_data_ptr()), bytes.nbytes()};
+    return std::string(as_text(bytes));
   }
-
-  bool is_big_endian() { return reader_.hasRecord("byteorder") && text("byteorder") == "big"; }
 
   Tensor tensor(const std::string& name, const PickledTensor& view) {
     static const std::map<std::string, at::ScalarType> types{
@@ -38,37 +38,16 @@ class Archive {
         {"ShortStorage", at::kShort},   {"IntStorage", at::kInt},
         {"LongStorage", at::kLong}};
     if (!types.contains(view.type)) refuse_type(name, view);
-    const Tensor storage = record("data/" + view.storage).view(types.at(view.type));
-    // In double precision, which cannot overflow. Views may overlap, but not without limit.
-    auto last = static_cast<double>(view.offset);
-    double count = 1;
-    for (size_t axis = 0; axis < view.shape.size(); ++axis) {
-      count *= static_cast<double>(view.shape[axis]);
-      last += static_cast<double>(view.shape[axis] - 1) * static_cast<double>(view.strides[axis]);
-    }
-    values_left_ -= count;
-    if (count == 0 || last >= static_cast<double>(storage.numel()) || values_left_ < 0)
+    const Tensor storage = zip_.record("data/" + view.storage).view(types.at(view.type));
+    // Views may overlap, but not without limit.
+    values_left_ -= std::accumulate(view.shape.begin(), view.shape.end(), 1.0, std::multiplies());
+    if (values_left_ < 0 || !lies_within(storage.numel(), view.shape, view.strides, view.offset))
       throw std::invalid_argument(fmt::format("has an impossible shape for {:?}", name));
     return storage.as_strided(view.shape, view.strides, view.offset);
   }
 
  private:
-  /// torch.save does not compress, so the records together are no larger than the file.
-  const Tensor& record(const std::string& name) {
-    Tensor& bytes = records_[name];
-    if (bytes.defined()) return bytes;
-    const size_t size = reader_.getRecordSize(name);
-    bytes_left_ -= static_cast<double>(size);
-    if (bytes_left_ < 0 || size == 0)
-      throw std::invalid_argument("is damaged, or has been compressed");
-    bytes = at::empty(static_cast<int64_t>(size), at::kByte);
-    reader_.getRecord(name, bytes.data_ptr(), size);
-    return bytes;
-  }
-
-  caffe2::serialize::PyTorchStreamReader reader_;
-  std::map<std::string, Tensor> records_;
-  double bytes_left_;
+  TorchArchive zip_;
   double values_left_;
 };
 
@@ -86,7 +65,6 @@ auto with_archive(const std::filesystem::path& path, const Read& read) {
           "again");
     }
     Archive archive(path, file.size());
-    if (archive.is_big_endian()) throw std::invalid_argument("was saved on a big-endian machine");
     return read(archive, archive.text("data.pkl"));
   } catch (const OtherPickle& error) {
     throw OtherPickle(path.string() + " " + error.what());

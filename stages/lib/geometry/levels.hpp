@@ -6,12 +6,13 @@
 #include "stages/lib/numerics/estimate.hpp"
 #include "stages/lib/numerics/spectral_gap.hpp"
 #include "stages/lib/numerics/subspace_iteration.hpp"
+#include "stages/lib/process/noise_level.hpp"
 
 namespace dgprobe {
 
 /// What one noise level shows.
 struct Level {
-  int64_t t = 0;
+  NoiseLevel noise;
   Tensor x;  ///< The noised point.
   Spectrum spectrum;
   Estimate count;  ///< Of the eigenvalues above ½, over noised points.

@@ -34,22 +34,20 @@ constexpr double kWideGap = 0.4;
 constexpr double kCurvatureGrowth = 2.5;
 constexpr int64_t kDirectionPasses = 1024;
 
-bool is_local(const Schedule& schedule, int64_t t) {
-  return schedule.sigma(t) <= kMostLocalNoise * schedule.a(t);
-}
+bool is_local(const NoiseLevel& level) { return level.ratio() <= kMostLocalNoise; }
 
-Level examine(const Denoiser& denoiser, const Tensor& x0, int64_t t,
+Level examine(const Denoiser& denoiser, const Tensor& x0, const NoiseLevel& at,
               const DimensionOptions& options, Random random) {
   const Tensor noise = random.normal(1, x0.size(1));
-  const Tensor x = denoiser.schedule().a(t) * x0 + denoiser.schedule().sigma(t) * noise;
-  const Projector projector(denoiser, x, t);
+  const Tensor x = at.a * x0 + at.sigma * noise;
+  const Projector projector(denoiser, x, at);
   SpectralAnalysis analysis(projector, options.analysis, random.split("analysis"));
   // The curve's other points are read whole only if that is as cheap as a probe.
   SpectralAnalysis::Options others = options.analysis;
   others.exact_up_to = std::min(others.exact_up_to, 2 * others.lanczos_steps);
-  const Estimate count = count_over_noise(denoiser, x0, t, analysis, others, options.curve_target,
+  const Estimate count = count_over_noise(denoiser, x0, at, analysis, others, options.curve_target,
                                           random.split("points"));
-  Level level{.t = t, .x = x, .spectrum = analysis.spectrum(), .count = count};
+  Level level{.noise = at, .x = x, .spectrum = analysis.spectrum(), .count = count};
 
   // On the data, n − ε is about Pn, whose mean square is Σλ².
   const Tensor error = noise - projector.noise();
@@ -62,8 +60,7 @@ Level examine(const Denoiser& denoiser, const Tensor& x0, int64_t t,
   level.lowest = values.front();
   level.highest = values.back();
   level.gap = stiffest_gap(values);
-  if (!is_local(denoiser.schedule(), t) || !level.on_data || level.gap.ratio < kFaintGap)
-    return level;
+  if (!is_local(at) || !level.on_data || level.gap.ratio < kFaintGap) return level;
 
   const double threshold = level.gap.threshold();
   int64_t rank = std::ranges::count_if(values, [&](double value) { return value > threshold; });
@@ -94,17 +91,15 @@ bool fills_space(const std::vector<Level>& levels) {
 }
 
 /// The local levels at which the point is off the data.
-int64_t levels_off_data(const std::vector<Level>& levels, const Schedule& schedule) {
+int64_t levels_off_data(const std::vector<Level>& levels) {
   return std::ranges::count_if(
-      levels, [&](const Level& level) { return !level.on_data && is_local(schedule, level.t); });
+      levels, [](const Level& level) { return !level.on_data && is_local(level.noise); });
 }
 
 /// At most of the levels where that can be told. A network's own error can make a point seem so at
 /// the finest few.
-bool is_off_data(const std::vector<Level>& levels, const Schedule& schedule) {
-  return 2 * levels_off_data(levels, schedule) >
-         std::ranges::count_if(noise_ladder(schedule),
-                               [&](int64_t t) { return is_local(schedule, t); });
+bool is_off_data(const std::vector<Level>& levels, const std::vector<NoiseLevel>& ladder) {
+  return 2 * levels_off_data(levels) > std::ranges::count_if(ladder, is_local);
 }
 
 /// The standard deviation of the data along a direction that lies under the gap, or 0 if there is
@@ -117,11 +112,11 @@ double thickness_under(const LastingGap& gap, const std::vector<Level>& levels,
                        const Denoiser& denoiser, Random random) {
   const Level& level = *gap.finest;
   const double value = level.gap.low;
-  const double sigma = denoiser.schedule().sigma(level.t);
+  const double sigma = level.noise.sigma;
   if (value <= kScheduleRounding / (sigma * sigma) || value >= 1 ||
       gap.next->gap.low > kCurvatureGrowth * value)
     return 0;
-  const Projector projector(denoiser, level.x, level.t);
+  const Projector projector(denoiser, level.x, level.noise);
   const Tensor v = random.normal(4, projector.dimension());
   const double asymmetry =
       euclidean_norm(projector.apply(v) - projector.apply_transposed(v)) / euclidean_norm(v);
@@ -130,93 +125,77 @@ double thickness_under(const LastingGap& gap, const std::vector<Level>& levels,
            finer.above_gap.value > level.above_gap.value;
   });
   if (value <= kBeyondError * asymmetry && !has_own_gap) return 0;
-  return sigma / denoiser.schedule().a(level.t) * std::sqrt(value / (1 - value));
+  return level.noise.ratio() * std::sqrt(value / (1 - value));
 }
 
 /// What else a reader should know: the counts that hold at other scales.
-std::string other_scales(const std::vector<LastingGap>& gaps, const LastingGap* chosen,
-                         const Schedule& schedule) {
+std::string other_scales(const std::vector<LastingGap>& gaps, const LastingGap* chosen) {
   std::string text;
   for (const LastingGap& gap : gaps) {
     if (&gap == chosen) continue;
-    text += fmt::format(" Around σ={:.2g} it is {:.0f} instead.", schedule.sigma(gap.best->t),
+    text += fmt::format(" Around σ={:.2g} it is {:.0f} instead.", gap.best->noise.ratio(),
                         gap.best->above_gap.value);
   }
   return text;
 }
 
-std::string curve_text(const std::vector<Level>& levels, const Schedule& schedule) {
+std::string curve_text(const std::vector<Level>& levels) {
   std::vector<std::string> points;
   for (const Level& level : levels) {
-    if (level.count.value >= 0.5 && schedule.sigma(level.t) < 0.9) {
-      points.push_back(
-          fmt::format("{:.0f} at σ={:.2g}", level.count.value, schedule.sigma(level.t)));
+    if (level.count.value >= 0.5 && level.noise.ratio() < 2) {
+      points.push_back(fmt::format("{:.0f} at σ={:.2g}", level.count.value, level.noise.ratio()));
     }
   }
   return points.empty() ? "" : fmt::format(": it is {}", fmt::join(points, ", "));
 }
 
 /// With no gap inside the spectrum, all of it may still lie on one side.
-void decide_without_gap(LocalDimension& result, const Schedule& schedule, int64_t ambient) {
+void decide_without_gap(LocalDimension& result, const std::vector<NoiseLevel>& ladder,
+                        int64_t ambient) {
   const std::vector<Level>& levels = result.levels;
   const auto is_all_normal = [](const Level& level) {
     return level.on_data && level.highest < kNear;
   };
-  if (fills_space(levels) && !is_off_data(levels, schedule)) {
+  if (fills_space(levels) && !is_off_data(levels, ladder)) {
     result.lid = {.value = static_cast<double>(ambient),
                   .status = Status::upper_bound,
                   .note =
                       "That is every direction: the data fills the space here, or the model has "
                       "not learned it."};
-    result.t = std::ranges::find_if(levels, is_all_tangent)->t;
+    result.at = std::ranges::find_if(levels, is_all_tangent)->noise;
   } else if (levels.size() >= 2 && is_all_normal(levels[0]) && is_all_normal(levels[1])) {
     result.lid = {
         .value = 0,
         .status = Status::lower_bound,
         .note = fmt::format("The model holds this as an isolated point: it has memorised it, or "
                             "the data here is smaller than the finest noise, σ={:.2g}.",
-                            schedule.sigma(0))};
-    result.t = 0;
-  } else if (levels_off_data(levels, schedule) >= 2) {
+                            ladder.front().ratio())};
+    result.at = ladder.front();
+  } else if (levels_off_data(levels) >= 2) {
     result.lid = unresolved("the point lies off the data that the model has learned");
   } else {
     result.lid = unresolved("the spectrum has no lasting gap, so dimension depends on scale" +
-                            curve_text(levels, schedule));
+                            curve_text(levels));
   }
 }
 
 }  // namespace
 
-std::vector<int64_t> noise_ladder(const Schedule& schedule) {
-  std::vector<int64_t> ladder;
-  double next = 0;
-  for (int64_t t = 0; t < schedule.steps(); ++t) {
-    const double noise = schedule.sigma(t) / schedule.a(t);
-    if (noise > kMostNoise && !ladder.empty()) break;
-    if (noise < next) continue;
-    ladder.push_back(t);
-    next = 1.9 * noise;  // a little under 2, as the timesteps are whole
-  }
-  return ladder;
-}
-
 LocalDimension local_dimension(const Denoiser& denoiser, const Tensor& x0,
                                const DimensionOptions& options, const Random& random,
                                const Progress& progress) {
-  const Schedule& schedule = denoiser.schedule();
-  const std::vector<int64_t> ladder = noise_ladder(schedule);
+  const std::vector<NoiseLevel> ladder = denoiser.process().ladder(kMostNoise);
   LocalDimension result;
-  for (const int64_t t : ladder) {
-    result.levels.push_back(examine(denoiser, x0, t, options, random.split(t)));
+  for (const NoiseLevel& at : ladder) {
+    result.levels.push_back(examine(denoiser, x0, at, options, random.split(at.index)));
     progress(static_cast<double>(result.levels.size()) / static_cast<double>(ladder.size() + 1));
     if (has_enough(result.levels)) break;
   }
 
   const std::vector<LastingGap> gaps = lasting_gaps(result.levels);
 
-  const LastingGap* chosen = fills_space(result.levels) || is_off_data(result.levels, schedule)
-                                 ? nullptr
-                                 : choose_gap(gaps);
+  const LastingGap* chosen =
+      fills_space(result.levels) || is_off_data(result.levels, ladder) ? nullptr : choose_gap(gaps);
   const bool resolved = chosen != nullptr;
   const auto wanted = static_cast<double>(options.directions);
   const Level& level = resolved
@@ -224,17 +203,17 @@ LocalDimension local_dimension(const Denoiser& denoiser, const Tensor& x0,
                            : *std::ranges::min_element(result.levels, {}, [&](const Level& other) {
                                return std::abs(std::log((other.count.value + 1) / (wanted + 1)));
                              });
-  result.directions_t = level.t;
+  result.directions_at = level.noise;
   result.directions = resolved ? level.basis : Eigenpairs();
   if (resolved) {
     result.lid = level.above_gap;
-    result.t = level.t;
+    result.at = level.noise;
   } else {
-    decide_without_gap(result, schedule, x0.size(1));
+    decide_without_gap(result, ladder, x0.size(1));
   }
 
   if (!result.directions.vectors.defined()) {
-    const Projector projector(denoiser, level.x, level.t);
+    const Projector projector(denoiser, level.x, level.noise);
     if (resolved) {
       result.lid = SpectralAnalysis(projector, options.analysis, random.split("count"))
                        .count_above(level.gap.threshold(), options.target);
@@ -248,8 +227,8 @@ LocalDimension local_dimension(const Denoiser& denoiser, const Tensor& x0,
   }
   if (resolved && result.lid.status == Status::ok) {
     result.lid.note = fmt::format(
-        "The spectrum has a clear gap at {} noise levels, and the clearest at σ={:.2g} (t={}).",
-        chosen->clear_levels, schedule.sigma(level.t), level.t);
+        "The spectrum has a clear gap at {} noise levels, and the clearest at σ={:.2g} (t={:g}).",
+        chosen->clear_levels, level.noise.ratio(), level.noise.t);
     if (const double thickness =
             thickness_under(*chosen, result.levels, denoiser, random.split("asymmetry"));
         thickness > 0) {
@@ -267,8 +246,7 @@ LocalDimension local_dimension(const Denoiser& denoiser, const Tensor& x0,
       }
     }
   }
-  if (result.lid.status != Status::unresolved)
-    result.lid.note += other_scales(gaps, chosen, schedule);
+  if (result.lid.status != Status::unresolved) result.lid.note += other_scales(gaps, chosen);
   return result;
 }
 

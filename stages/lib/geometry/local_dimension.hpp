@@ -21,15 +21,12 @@ struct DimensionOptions {
 
 struct LocalDimension {
   Estimate lid;
-  std::optional<int64_t> t;
+  std::optional<NoiseLevel> at;
   std::vector<Level> levels;
   /// The tangent basis; or, if `lid` is unresolved or too large, the leading directions.
   Eigenpairs directions;
-  int64_t directions_t = 0;
+  NoiseLevel directions_at;
 };
-
-/// The timesteps at which σ_t/a_t doubles, from the first on.
-std::vector<int64_t> noise_ladder(const Schedule& schedule);
 
 /// The dimension of the data at x0 [1, D], with no timestep or threshold to choose.
 ///

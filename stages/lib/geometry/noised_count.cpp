@@ -30,7 +30,7 @@ Estimate pooled(const std::vector<double>& counts, double known_variance) {
 
 }  // namespace
 
-Estimate count_over_noise(const Denoiser& denoiser, const Tensor& x0, int64_t t,
+Estimate count_over_noise(const Denoiser& denoiser, const Tensor& x0, const NoiseLevel& level,
                           SpectralAnalysis& first, SpectralAnalysis::Options options,
                           const Target& target, const Random& random) {
   const bool is_clear = std::ranges::none_of(
@@ -52,9 +52,8 @@ Estimate count_over_noise(const Denoiser& denoiser, const Tensor& x0, int64_t t,
     while (std::ssize(counts) < wanted &&
            (std::ssize(counts) < kFewestPoints || spent < options.max_passes)) {
       Random draws = random.split(std::ssize(counts));
-      const Schedule& schedule = denoiser.schedule();
-      const Projector projector(
-          denoiser, schedule.a(t) * x0 + schedule.sigma(t) * draws.normal(1, x0.size(1)), t);
+      const Projector projector(denoiser, level.a * x0 + level.sigma * draws.normal(1, x0.size(1)),
+                                level);
       const SpectralAnalysis analysis(projector, options, draws.split("analysis"));
       add(analysis.rough_count(kThreshold));
       spent += 1 + analysis.passes();

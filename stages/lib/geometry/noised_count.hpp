@@ -8,10 +8,10 @@
 
 namespace dgprobe {
 
-/// The mean over noised images of x0 [1, D] at t. `first` is the analysis at one of them, and
+/// The mean over noised images of x0 [1, D] at a level. `first` is the analysis at one of them, and
 /// `options` are for the others. If `first` has no eigenvalue near ½, and the others agree with its
 /// exact count, that is the result.
-Estimate count_over_noise(const Denoiser& denoiser, const Tensor& x0, int64_t t,
+Estimate count_over_noise(const Denoiser& denoiser, const Tensor& x0, const NoiseLevel& level,
                           SpectralAnalysis& first, SpectralAnalysis::Options options,
                           const Target& target, const Random& random);
 

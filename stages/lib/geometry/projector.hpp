@@ -8,8 +8,8 @@ namespace dgprobe {
 /// the data's manifold and near 0 across it.
 class Projector final : public LinearOperator {
  public:
-  Projector(const Denoiser& denoiser, const Tensor& x, int64_t t)
-      : jacobian_(denoiser, x, t), sigma_(denoiser.schedule().sigma(t)) {}
+  Projector(const Denoiser& denoiser, const Tensor& x, const NoiseLevel& level)
+      : jacobian_(denoiser, x, level), sigma_(level.sigma) {}
 
   /// ε at the point.
   [[nodiscard]] const Tensor& noise() const { return jacobian_.noise(); }

@@ -9,6 +9,7 @@
 #include "stages/lib/formats/config_reader.hpp"
 #include "stages/lib/formats/safetensors.hpp"
 #include "stages/lib/formats/state_dict.hpp"
+#include "stages/lib/process/continuous_time.hpp"
 #include "stages/lib/process/scheduler_class.hpp"
 
 namespace dgprobe {
@@ -22,9 +23,9 @@ constexpr uint64_t kLargestConfig = 16 << 20;
 enum Part : std::uint8_t { kConfig, kScheduler, kWeights };
 
 constexpr std::string_view kWayIn =
-    "dgprobe reads a diffusers UNet2DModel. For any other network, load it in Python and save "
-    "torch.jit.trace(network, (x, t)) as model.pt in a new folder, beside a diffusers scheduler; "
-    "see \"Any other network\" in docs/models.md";
+    "dgprobe reads a diffusers UNet2DModel as it is. For any other network, load it in Python and "
+    "save its torch.export.export as model.pt2 in a new folder, beside a diffusers scheduler; see "
+    "docs/export.md, or docs/models.md for torch.jit.trace";
 
 /// Empty if it is nowhere. As in diffusers, a part that has a folder is not looked for outside it.
 fs::path look_for(const fs::path& folder, Part part) {
@@ -68,7 +69,7 @@ std::string read_unet_config(const fs::path& folder, ConfigReader& pipeline) {
   if (look_for(folder, kConfig).empty() && !class_of(pipeline, "transformer").empty())
     pipeline.refuse("transformer", other_network);
   const fs::path path =
-      find(folder, kConfig, fmt::format("unet/config.json, config.json or model.pt. {}", kWayIn));
+      find(folder, kConfig, fmt::format("unet/config.json, config.json or model.pt2. {}", kWayIn));
   ConfigReader config("config.json", read_config(path));
   if (config.raw("_class_name", "UNet2DModel") != "UNet2DModel")
     config.refuse("_class_name", other_network);
@@ -125,17 +126,24 @@ std::vector<std::vector<std::string>> Checkpoint::files() {
 std::string Checkpoint::read_scheduler_config(const fs::path& folder) {
   // A pipeline gives the file to the class that it lists, whichever class wrote it.
   ConfigReader pipeline = read_pipeline(folder);
-  if (const std::string name = class_of(pipeline, "scheduler"); !name.empty())
-    check_scheduler_class(pipeline, "scheduler", name);
+  const std::string listed = class_of(pipeline, "scheduler");
+  if (!listed.empty()) check_scheduler_class(pipeline, "scheduler", listed);
   std::string lack =
       "scheduler_config.json; a model's folder needs its scheduler too. Save the one that it was "
       "trained with, as in diffusers.DDPMScheduler(…).save_pretrained(folder)";
-  if (is_torchscript(folder)) lack += fmt::format(".\n{}", kWayIn);
-  return read_config(find(folder, kScheduler, lack));
+  if (kind_of(folder) == Kind::torchscript) lack += fmt::format(".\n{}", kWayIn);
+  std::string text = read_config(find(folder, kScheduler, lack));
+  const auto own = ConfigReader("scheduler_config.json", text).get<std::string>("_class_name", "");
+  if (!listed.empty() && has_continuous_time(listed) && !has_continuous_time(own))
+    pipeline.refuse("scheduler", "has another process than the class in scheduler_config.json");
+  return text;
 }
 
-bool Checkpoint::is_torchscript(const fs::path& folder) {
-  return fs::is_regular_file(folder / "model.pt") && look_for(folder, kWeights).empty();
+Checkpoint::Kind Checkpoint::kind_of(const fs::path& folder) {
+  if (fs::is_regular_file(folder / "model.pt2")) return Kind::exported;
+  return fs::is_regular_file(folder / "model.pt") && look_for(folder, kWeights).empty()
+             ? Kind::torchscript
+             : Kind::diffusers;
 }
 
 Checkpoint Checkpoint::read(const fs::path& folder) {

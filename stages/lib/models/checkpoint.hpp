@@ -22,9 +22,10 @@ struct Checkpoint {
 
   static Checkpoint read(const std::filesystem::path& folder);
   static std::string read_scheduler_config(const std::filesystem::path& folder);
-  /// Whether the folder holds a model.pt, and no weights of diffusers'. Those come first, as
-  /// reading them runs nothing.
-  static bool is_torchscript(const std::filesystem::path& folder);
+
+  enum class Kind : std::uint8_t { exported, diffusers, torchscript };
+  /// A model.pt counts only if there is nothing else, as reading the others runs no code.
+  static Kind kind_of(const std::filesystem::path& folder);
 };
 
 }  // namespace dgprobe

@@ -60,7 +60,8 @@ std::shared_ptr<const Network> ideal_denoiser(Manifold manifold, const Schedule&
   const auto noise =
       manifold.spec.kind == ManifoldSpec::Kind::sphere ? noise_of_sphere : noise_of_flats;
   return std::make_shared<AutogradNetwork>(
-      [=](const Tensor& x, int64_t t) {
+      [=](const Tensor& x, double time) {
+        const auto t = static_cast<int64_t>(time);
         return noise(manifold, x.to(at::kDouble), schedule.a(t), schedule.sigma(t)).to(at::kFloat);
       },
       Network::Traits{.device = device,

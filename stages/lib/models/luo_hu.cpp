@@ -70,7 +70,7 @@ LuoHu::LuoHu(Weights& weights, const Schedule& schedule)
   const LayerGraph::Value x = graph.add<Rearrange>({LayerGraph::kInput}, cloud);
   const LayerGraph::Value change = add_concat_squash(
       graph, x, weights, {3, 128, 256, 512, 256, 128, 3}, 3 + kLatent, {.leak = 0.01F});
-  graph.add<Rearrange>({graph.add<Sum>({x, change})}, Rearrange::inverse(cloud));
+  graph.add<Rearrange>({graph.add<Sum>({x, change})}, Rearrange::transposed(cloud));
 }
 
 Tensor LuoHu::encode(const Tensor& clouds, bool training) const {
@@ -94,7 +94,10 @@ std::shared_ptr<const Network> LuoHu::given(const Tensor& cloud) const {
   const Tensor z = encode(cloud.unsqueeze(0), false);
   const int64_t batch = device_.is_cpu() ? std::max<int64_t>(1, kBatchPoints / cloud.size(0)) : 64;
   return std::make_shared<GraphNetwork>(
-      denoiser_, [betas = betas_, z](int64_t t) { return context_of(betas.narrow(0, t, 1), z); },
+      denoiser_,
+      [betas = betas_, z](double t) {
+        return Tensors{context_of(betas.narrow(0, static_cast<int64_t>(t), 1), z)};
+      },
       Network::Traits{.device = device_, .batch = batch, .block_size = 3});
 }
 

@@ -20,7 +20,7 @@ LayerGraph::Value add_waves(LayerGraph& graph, LayerGraph::Value x, const Mlp::O
       {x},
       Weights::Affine{.weight = frequencies.repeat({2, 1}), .bias = phases.to(weights.device())});
   return graph.add<Concatenate>({x, graph.add<Activation>({angles}, Activation::Kind::sine)},
-                                options.dimension);
+                                std::vector{options.dimension, 2 * count});
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ Mlp::Mlp(const Options& options, Weights& weights, const Schedule& schedule)
   widths.insert(widths.end(), options.hidden.begin(), options.hidden.end());
   widths.push_back(options.dimension);
   x = add_concat_squash(*graph_, x, weights, widths, 3 + options.classes, {.silu = true});
-  graph_->add<Rearrange>({x}, Rearrange::inverse(cloud));
+  graph_->add<Rearrange>({x}, Rearrange::transposed(cloud));
 }
 
 Tensor Mlp::context(const Tensor& t, const Tensor& classes) const {
@@ -52,8 +52,8 @@ Tensor Mlp::predict(const Tensor& x, const Tensor& t, const Tensor& classes) con
 std::shared_ptr<const Network> Mlp::given(int64_t class_index) const {
   return std::make_shared<GraphNetwork>(
       graph_,
-      [model = *this, class_index](int64_t t) {
-        return model.context(at::full({1}, t), at::full({1}, class_index));
+      [model = *this, class_index](double t) {
+        return Tensors{model.context(at::full({1}, t, at::kLong), at::full({1}, class_index))};
       },
       Network::Traits{.device = device_, .batch = 32, .block_size = options_.dimension});
 }

@@ -37,8 +37,8 @@ torch::jit::Module load(const std::string& archive, at::Device device) try {
 } catch (const c10::Error& error) {
   throw std::invalid_argument(fmt::format(
       "model.pt is not a TorchScript module with a forward method. If torch.save wrote it, load it "
-      "into its network in Python, and save torch.jit.trace(network, (x, t)) instead; see \"Any "
-      "other network\" in docs/models.md ({})",
+      "into its network in Python, and export that instead; see docs/export.md, or docs/models.md "
+      "for torch.jit.trace ({})",
       error.what_without_backtrace()));
 }
 
@@ -61,17 +61,15 @@ std::string last_line(std::string text) {
 }
 
 std::shared_ptr<const Network> network_of(torch::jit::Module module,
-                                          const std::vector<int64_t>& shape, at::Device device) {
-  // Fused attention cannot be differentiated twice.
-  at::globalContext().setSDPUseFlash(false);
-  at::globalContext().setSDPUseMemEfficient(false);
-  at::globalContext().setSDPUseCuDNN(false);
-
-  const auto forward = [module = std::move(module), shape](const Tensor& x, int64_t t) mutable {
+                                          const std::vector<int64_t>& shape, const Process& process,
+                                          at::Device device) {
+  const at::ScalarType time = process.continuous ? at::kFloat : at::kLong;
+  const auto forward = [module = std::move(module), shape, time](const Tensor& x,
+                                                                 double t) mutable {
     const Tensor points = x.unflatten(1, shape);
     c10::IValue output;
     try {
-      output = module.forward({points, at::full({x.size(0)}, t, x.options().dtype(at::kLong))});
+      output = module.forward({points, at::full({x.size(0)}, t, x.options().dtype(time))});
     } catch (const c10::Error& error) {
       throw std::invalid_argument(fmt::format("model.pt cannot be called as forward(x, t): {}",
                                               error.what_without_backtrace()));
@@ -89,25 +87,25 @@ std::shared_ptr<const Network> network_of(torch::jit::Module module,
     }
     return output.toTensor().flatten(1).to(at::kFloat);
   };
-  return std::make_shared<AutogradNetwork>(forward, torchscript_traits(shape, device));
-}
-
-/// Of different sizes, so that the statistics of a batch are unlike those of a point.
-Tensor test_points(int64_t count, const std::vector<int64_t>& shape) {
-  return Random(0).normal(count, c10::multiply_integers(shape)) *
-         at::linspace(0.5, 1, count).unsqueeze(1);
+  const int64_t values = c10::multiply_integers(shape);
+  return std::make_shared<AutogradNetwork>(
+      forward, Network::Traits{.device = device,
+                               .batch = std::clamp<int64_t>(kBatchValues / values, 1, 32),
+                               .bytes_per_point = kBytesPerValue * values});
 }
 
 std::vector<int64_t> working_shape(const torch::jit::Module& module,
-                                   const std::vector<std::vector<int64_t>>& shapes) {
+                                   const std::vector<std::vector<int64_t>>& shapes,
+                                   const Process& process) {
   if (shapes.empty()) throw WrongShape("a TorchScript model needs the shape of a point.");
   std::string first_error;
   for (const std::vector<int64_t>& shape : shapes) {
     if (std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies()) > kMostValues)
       throw std::invalid_argument(fmt::format("a point may have up to {} values", kMostValues));
     try {
-      const Tensor x = test_points(2, shape);
-      std::ignore = network_of(module, shape, at::kCPU)->linearize(x, 0)->tangent(x);
+      const Tensor x = trial_points(2, shape);
+      std::ignore =
+          network_of(module, shape, process, at::kCPU)->linearize(x, process.at(0).t)->tangent(x);
       return shape;
     } catch (const std::invalid_argument& error) {
       if (first_error.empty()) first_error = error.what();
@@ -118,7 +116,7 @@ std::vector<int64_t> working_shape(const torch::jit::Module& module,
                    "size of its example, as len(x) makes it do.");
 }
 
-void check_batches(const Network& network, const Tensor& x, int64_t t) {
+void check_batches(const Network& network, const Tensor& x, double t) {
   constexpr std::string_view kRemedy =
       "A trace keeps the batch size of its example if the network uses len(x) or loops over the "
       "points; use x.shape[0] and whole tensors, or torch.jit.script";
@@ -142,34 +140,29 @@ void check_batches(const Network& network, const Tensor& x, int64_t t) {
 
 std::shared_ptr<const Network> torchscript_network(const std::string& archive,
                                                    const std::vector<int64_t>& shape,
-                                                   at::Device device) {
-  return network_of(load(archive, device), shape, device);
+                                                   const Process& process, at::Device device) {
+  return network_of(load(archive, device), shape, process, device);
 }
 
 std::vector<int64_t> check_torchscript(const std::string& archive,
                                        const std::vector<std::vector<int64_t>>& shapes,
-                                       int64_t timesteps) {
+                                       const Process& process) {
+  const int64_t timesteps = process.timesteps();
+  const std::vector times{process.at(0).t, process.at(timesteps / 2).t,
+                          process.at(timesteps - 1).t};
   const torch::jit::Module module = load(archive, at::kCPU);
-  std::vector<int64_t> shape = working_shape(module, shapes);
-  const auto network = network_of(module, shape, at::kCPU);
-  const Tensor x = test_points(std::max<int64_t>(2, network->traits.batch), shape);
-  check_batches(*network, x, timesteps / 2);
+  std::vector<int64_t> shape = working_shape(module, shapes, process);
+  const auto network = network_of(module, shape, process, at::kCPU);
+  const Tensor x = trial_points(std::max<int64_t>(2, network->traits.batch), shape);
+  check_batches(*network, x, times[1]);
   // A script cannot freeze its timestep, so one that ignores it is meant to.
-  if (timesteps > 1 && !heeds_timestep(*network, x.narrow(0, 0, 1), timesteps) &&
-      is_traced(module)) {
+  if (timesteps > 1 && !heeds_time(*network, x.narrow(0, 0, 1), times) && is_traced(module)) {
     throw std::invalid_argument(
         "model.pt gives the same output at every timestep. A trace keeps the timestep of its "
         "example if the network makes a Python number of it, as int(t[0]) and t.item() do; keep t "
         "a tensor. If the network is meant to ignore t, export it with torch.jit.script");
   }
   return shape;
-}
-
-Network::Traits torchscript_traits(const std::vector<int64_t>& shape, at::Device device) {
-  const int64_t values = c10::multiply_integers(shape);
-  return {.device = device,
-          .batch = std::clamp<int64_t>(kBatchValues / values, 1, 32),
-          .bytes_per_point = kBytesPerValue * values};
 }
 
 }  // namespace dgprobe

@@ -6,16 +6,18 @@
 #include <vector>
 
 #include "stages/lib/network/network.hpp"
+#include "stages/lib/process/process.hpp"
 
 namespace dgprobe {
 
-/// A saved TorchScript module with `forward(x [B, shape…] float32, t [B] int64)`, whose output has
-/// the shape of x. Such a file is a program: loading and running it executes its code.
+/// A saved TorchScript module with `forward(x [B, shape…] float32, t [B])`, whose output has
+/// the shape of x. t is int64, or float32 if time is continuous. Such a file is a program: loading
+/// and running it executes its code.
 std::shared_ptr<const Network> torchscript_network(const std::string& archive,
                                                    const std::vector<int64_t>& shape,
-                                                   at::Device device);
+                                                   const Process& process, at::Device device);
 
-/// A module failed on points of some shape, and may take another.
+/// The shape of a point is not known, or a module failed on one and may take another.
 struct WrongShape : std::invalid_argument {
   using std::invalid_argument::invalid_argument;
 };
@@ -25,8 +27,6 @@ struct WrongShape : std::invalid_argument {
 /// the timestep of its example.
 std::vector<int64_t> check_torchscript(const std::string& archive,
                                        const std::vector<std::vector<int64_t>>& shapes,
-                                       int64_t timesteps);
-
-Network::Traits torchscript_traits(const std::vector<int64_t>& shape, at::Device device);
+                                       const Process& process);
 
 }  // namespace dgprobe

@@ -2,16 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <stdexcept>
 
 namespace dgprobe {
 namespace {
-
-/// The values in the largest layer of a batch. More would only leave the processor's caches.
-constexpr int64_t kCpuBatchValues = 1 << 20;
-constexpr int64_t kGpuBatchValues = 1 << 25;
-constexpr int64_t kLargestBatch = 32;
 
 /// Each norm keeps its input, and each attention its weights. A pass needs a dozen layers more.
 int64_t bytes_per_point(const UNetConfig& config) {
@@ -45,8 +39,8 @@ UNet::UNet(UNetConfig config, Weights& weights)
   weights.check_all_used();
 }
 
-Tensor UNet::features(int64_t t) const {
-  return timestep_table_.defined() ? timestep_table_[t]
+Tensor UNet::features(double t) const {
+  return timestep_table_.defined() ? timestep_table_[static_cast<int64_t>(t)]
                                    : unet_context(config_, at::full({1}, t)).flatten();
 }
 
@@ -59,21 +53,19 @@ std::shared_ptr<const Network> UNet::given(std::optional<int64_t> label) const {
                                       : fmt::format("the model has the classes 0 to {}, and not {}",
                                                     config_.classes - 1, *label));
     }
-    of_class = class_table_.defined() ? class_table_[*label] : features(*label);
+    of_class =
+        class_table_.defined() ? class_table_[*label] : features(static_cast<double>(*label));
   } else if (config_.classes > 0) {
-    throw std::invalid_argument(
-        "the model is conditioned on a class; choose one with --set class=N");
+    throw MissingCondition("the model is conditioned on a class");
   }
-  const int64_t values = device_.is_cpu() ? kCpuBatchValues : kGpuBatchValues;
   return std::make_shared<GraphNetwork>(
       graph_,
-      [unet = *this, of_class](int64_t t) {
-        return at::cat({unet.features(t), of_class}).view({1, 1, 1, -1});
+      [unet = *this, of_class](double t) {
+        return Tensors{at::cat({unet.features(t), of_class}).view({1, 1, 1, -1})};
       },
-      Network::Traits{
-          .device = device_,
-          .batch = std::clamp<int64_t>(values / config_.activation_size(), 1, kLargestBatch),
-          .bytes_per_point = bytes_per_point(config_)});
+      Network::Traits{.device = device_,
+                      .batch = best_batch(config_.activation_size(), device_),
+                      .bytes_per_point = bytes_per_point(config_)});
 }
 
 }  // namespace dgprobe

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "stages/lib/models/unet_graph.hpp"
+#include "stages/lib/network/condition.hpp"
 #include "stages/lib/network/graph_network.hpp"
 
 namespace dgprobe {
@@ -17,7 +18,7 @@ class UNet {
   [[nodiscard]] std::shared_ptr<const Network> given(std::optional<int64_t> label = {}) const;
 
  private:
-  [[nodiscard]] Tensor features(int64_t t) const;
+  [[nodiscard]] Tensor features(double t) const;
 
   UNetConfig config_;
   at::Device device_;

@@ -50,7 +50,7 @@ class UNetBuilder {
     const Weights::Affine last = weights_.affine("conv_out", {outputs, x.channels, 3, 3});
     x.value = graph_.add<Linear>(
         {x.value}, config_.learned_variance ? rows_of(last, 0, config_.channels) : last, kSameSize);
-    graph_.add<Rearrange>({x.value}, Rearrange::inverse(image));
+    graph_.add<Rearrange>({x.value}, Rearrange::transposed(image));
   }
 
  private:
@@ -113,7 +113,8 @@ class UNetBuilder {
     for (int64_t i = 0; i <= config_.layers_per_block; ++i) {
       const Feature skip = skips_.back();
       skips_.pop_back();
-      x = {.value = graph_.add<Concatenate>({x.value, skip.value}, x.channels),
+      x = {.value = graph_.add<Concatenate>({x.value, skip.value},
+                                            std::vector{x.channels, skip.channels}),
            .channels = x.channels + skip.channels};
       x = block_layer(name, i, x, size.channels, size.up.attends);
     }
@@ -201,8 +202,9 @@ class UNetBuilder {
     } else {
       qkv = {apply(q, normed), apply(k, normed), apply(v, normed)};
     }
-    return sum({.value = apply(out, graph_.add<Attention>(qkv, heads)), .channels = x.channels}, x,
-               factor);
+    return sum({.value = apply(out, graph_.add<Attention>(qkv, Attention::Options{.heads = heads})),
+                .channels = x.channels},
+               x, factor);
   }
 
   Feature affine(const std::string& name, Feature x, at::IntArrayRef shape, Window window) {

@@ -20,17 +20,20 @@ class TapedJacobian final : public Jacobian {
 
 }  // namespace
 
-const Tensors& GraphNetwork::constants_at(int64_t t) const {
-  if (constants_t_ != t) constants_ = graph_->constants(context_(t).to(traits.device));
+const Tensors& GraphNetwork::constants_at(double t) const {
+  if (constants_t_ == t) return constants_;
+  Tensors contexts = context_(t);
+  for (Tensor& context : contexts) context = context.to(traits.device);
+  constants_ = graph_->constants(contexts);
   constants_t_ = t;
   return constants_;
 }
 
-Tensor GraphNetwork::forward(const Tensor& x, int64_t t) const {
+Tensor GraphNetwork::forward(const Tensor& x, double t) const {
   return graph_->forward(x, constants_at(t));
 }
 
-std::unique_ptr<Jacobian> GraphNetwork::linearize(const Tensor& x, int64_t t) const {
+std::unique_ptr<Jacobian> GraphNetwork::linearize(const Tensor& x, double t) const {
   return std::make_unique<TapedJacobian>(*graph_, x, constants_at(t));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 
@@ -8,25 +9,31 @@
 
 namespace dgprobe {
 
+/// The batch for a graph whose largest layer has so many values for each point. More would only
+/// leave the processor's caches.
+inline int64_t best_batch(int64_t largest_layer, at::Device device) {
+  return std::clamp<int64_t>((device.is_cpu() ? 1 << 20 : 1 << 25) / largest_layer, 1, 32);
+}
+
 /// A layer graph, whose derivatives reuse what one forward pass stored.
 class GraphNetwork final : public Network {
  public:
-  /// Gives the graph's context for a timestep.
-  using Context = std::function<Tensor(int64_t)>;
+  /// Gives the graph's contexts for a time.
+  using Context = std::function<Tensors(double)>;
 
   GraphNetwork(std::shared_ptr<const LayerGraph> graph, Context context, Traits network_traits)
       : Network(network_traits), graph_(std::move(graph)), context_(std::move(context)) {}
 
-  [[nodiscard]] Tensor forward(const Tensor& x, int64_t t) const override;
-  [[nodiscard]] std::unique_ptr<Jacobian> linearize(const Tensor& x, int64_t t) const override;
+  [[nodiscard]] Tensor forward(const Tensor& x, double t) const override;
+  [[nodiscard]] std::unique_ptr<Jacobian> linearize(const Tensor& x, double t) const override;
 
  private:
-  /// Kept until another timestep is asked for.
-  const Tensors& constants_at(int64_t t) const;
+  /// Kept until another time is asked for.
+  const Tensors& constants_at(double t) const;
 
   std::shared_ptr<const LayerGraph> graph_;
   Context context_;
-  mutable std::optional<int64_t> constants_t_;
+  mutable std::optional<double> constants_t_;
   mutable Tensors constants_;
 };
 

@@ -35,10 +35,10 @@ class GuidedNetwork final : public Network {
                 double w)
       : Network(twice(with->traits)), with_(std::move(with)), without_(std::move(without)), w_(w) {}
 
-  [[nodiscard]] Tensor forward(const Tensor& x, int64_t t) const override {
+  [[nodiscard]] Tensor forward(const Tensor& x, double t) const override {
     return with_->forward(x, t).lerp(without_->forward(x, t), -w_);
   }
-  [[nodiscard]] std::unique_ptr<Jacobian> linearize(const Tensor& x, int64_t t) const override {
+  [[nodiscard]] std::unique_ptr<Jacobian> linearize(const Tensor& x, double t) const override {
     return std::make_unique<GuidedJacobian>(with_->linearize(x, t), without_->linearize(x, t), w_);
   }
 

@@ -22,7 +22,7 @@ class Layer {
   [[nodiscard]] virtual Tensor forward(const Tensors& inputs, Tensors* saved) const = 0;
   /// Takes the tangent of each input that depends on the network's input. Those come first.
   [[nodiscard]] virtual Tensor tangent(const Tensors& tangents, const Tensors& saved) const = 0;
-  /// Returns the cotangents of the same inputs.
+  /// Returns the cotangents of the same inputs. One that is zero may be undefined.
   [[nodiscard]] virtual Tensors adjoint(const Tensor& cotangent, const Tensors& saved) const = 0;
 };
 

@@ -9,7 +9,7 @@ namespace {
 /// In the place of `part` if nothing else holds that, which saves a sweep through new memory.
 Tensor added(const Tensor& part, const Tensor& sum) {
   const bool own = part.use_count() == 1 && part.storage().use_count() == 1;
-  return own && part.is_contiguous() ? part.add_(sum) : part + sum;
+  return own && part.is_non_overlapping_and_dense() ? part.add_(sum) : part + sum;
 }
 
 }  // namespace
@@ -40,12 +40,15 @@ Tensors LayerGraph::take_inputs(Value node, size_t count, Tensors& values) const
   return taken;
 }
 
-Tensors LayerGraph::constants(const Tensor& context) const {
+Tensors LayerGraph::constants(const Tensors& contexts) const {
   Tensors values(nodes_.size());
-  values[kContext] = context;
-  for (Value i = kContext + 1; i < nodes_.size(); ++i) {
+  auto context = contexts.begin();
+  for (Value i = kContext; i < nodes_.size(); ++i) {
     if (varies(i)) continue;
-    values[i] = nodes_[i].layer->forward(take_inputs(i, nodes_[i].inputs.size(), values), nullptr);
+    const Node& node = nodes_[i];
+    values[i] = node.layer == nullptr
+                    ? *context++
+                    : node.layer->forward(take_inputs(i, node.inputs.size(), values), nullptr);
   }
   return values;
 }
@@ -80,6 +83,7 @@ Tensor LayerGraph::adjoint(const Tape& tape, const Tensor& u) const {
     const Node& node = nodes_[i];
     const Tensors parts = node.layer->adjoint(std::exchange(cotangents[i], {}), tape[i]);
     for (size_t k = 0; k < node.varying_inputs; ++k) {
+      if (!parts[k].defined()) continue;
       Tensor& sum = cotangents[node.inputs[k]];
       sum = sum.defined() ? added(parts[k], sum) : parts[k];
     }

@@ -9,7 +9,7 @@ namespace dgprobe {
 
 /// An architecture, described once. Training, the forward pass and both derivatives read it.
 ///
-/// It has two inputs: x, and a context such as the timestep. What follows from the context alone is
+/// Its inputs are x, and contexts such as the timestep. What follows from the contexts alone is
 /// constant, so the derivative passes skip it. The last layer gives the output.
 class LayerGraph {
  public:
@@ -25,14 +25,17 @@ class LayerGraph {
     return append(std::make_unique<Kind>(std::forward<Arguments>(arguments)...), std::move(inputs));
   }
 
-  /// The values that follow from the context alone. One result serves any number of passes.
-  [[nodiscard]] Tensors constants(const Tensor& context) const;
+  /// Another context, after `kContext`.
+  Value add_context() { return append(nullptr, {}); }
+
+  /// The values that follow from the contexts alone. One result serves any number of passes.
+  [[nodiscard]] Tensors constants(const Tensors& contexts) const;
 
   /// `values` starts as the constants.
   [[nodiscard]] Tensor forward(const Tensor& x, Tensors values, Tape* tape = nullptr) const;
 
   [[nodiscard]] Tensor forward(const Tensor& x, const Tensor& context) const {
-    return forward(x, constants(context));
+    return forward(x, constants({context}));
   }
   /// Jv, and Jᵀu, at the point of the tape. Neither runs the network again.
   [[nodiscard]] Tensor tangent(const Tape& tape, const Tensor& v) const;

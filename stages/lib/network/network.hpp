@@ -20,7 +20,7 @@ class Jacobian {
   [[nodiscard]] virtual Tensor adjoint(const Tensor& u) const = 0;
 };
 
-/// A map of flat points [B, D] and a timestep to [B, D].
+/// A map of flat points [B, D] and a time to [B, D].
 class Network {
  public:
   struct Traits {
@@ -40,9 +40,9 @@ class Network {
   Network& operator=(const Network&) = delete;
   virtual ~Network() = default;
 
-  [[nodiscard]] virtual Tensor forward(const Tensor& x, int64_t t) const = 0;
+  [[nodiscard]] virtual Tensor forward(const Tensor& x, double t) const = 0;
   /// The result must not outlive the network.
-  [[nodiscard]] virtual std::unique_ptr<Jacobian> linearize(const Tensor& x, int64_t t) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Jacobian> linearize(const Tensor& x, double t) const = 0;
 
   const Traits traits;
 };

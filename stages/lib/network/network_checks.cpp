@@ -1,12 +1,14 @@
 #include "stages/lib/network/network_checks.hpp"
 
+#include <algorithm>
+
 #include "stages/lib/numerics/random.hpp"
 
 namespace dgprobe {
 namespace {
 
 /// A value that is not finite fails its own point later, and is not these checks' concern.
-Tensor finite_output(const Network& network, const Tensor& x, int64_t t) {
+Tensor finite_output(const Network& network, const Tensor& x, double t) {
   return network.forward(x, t).nan_to_num(0, 0, 0);
 }
 
@@ -14,11 +16,16 @@ double largest_norm(const Tensor& rows) { return rows.norm(2, 1).max().item<doub
 
 }  // namespace
 
-bool is_repeatable(const Network& network, const Tensor& x, int64_t t) {
+Tensor trial_points(int64_t count, at::IntArrayRef shape) {
+  return Random(0).normal(count, c10::multiply_integers(shape)) *
+         at::linspace(0.5, 1, count).unsqueeze(1);
+}
+
+bool is_repeatable(const Network& network, const Tensor& x, double t) {
   return finite_output(network, x, t).equal(finite_output(network, x, t));
 }
 
-bool maps_rows_alone(const Network& network, const Tensor& x, int64_t t) {
+bool maps_rows_alone(const Network& network, const Tensor& x, double t) {
   constexpr double kSinglePrecision = 1e-5;
   // Enough to change how half precision rounds, and too little to show much curvature.
   constexpr double kNudge = 1e-3;
@@ -40,10 +47,10 @@ bool maps_rows_alone(const Network& network, const Tensor& x, int64_t t) {
   return gap <= kMargin * largest_norm(rounding);
 }
 
-bool heeds_timestep(const Network& network, const Tensor& x, int64_t timesteps) {
-  const Tensor first = finite_output(network, x, 0);
-  return !first.equal(finite_output(network, x, timesteps / 2)) ||
-         !first.equal(finite_output(network, x, timesteps - 1));
+bool heeds_time(const Network& network, const Tensor& x, const std::vector<double>& times) {
+  const Tensor first = finite_output(network, x, times.front());
+  return std::ranges::any_of(times,
+                             [&](double t) { return !first.equal(finite_output(network, x, t)); });
 }
 
 }  // namespace dgprobe

@@ -30,11 +30,7 @@ class NoiseForecast {
 
 }  // namespace
 
-bool is_fragile(const Denoiser& denoiser, DdimStep step) {
-  return InverseStep(denoiser, step).weight() >= denoiser.schedule().sigma(step.t) / 2;
-}
-
-void ascend(const Denoiser& denoiser, std::span<const DdimStep> steps, std::span<Ascent> ascents,
+void ascend(const Denoiser& denoiser, std::span<const Step> steps, std::span<Ascent> ascents,
             const Progress& progress) {
   std::vector<NoiseForecast> forecasts;
   forecasts.reserve(ascents.size());
@@ -42,7 +38,7 @@ void ascend(const Denoiser& denoiser, std::span<const DdimStep> steps, std::span
     forecasts.emplace_back(ascent.noise.defined() ? ascent.noise : at::zeros_like(ascent.x));
 
   for (size_t k = 0; k < steps.size(); ++k) {
-    const InverseStep step(denoiser, steps[k]);
+    const Step& step = steps[k];
     std::vector<size_t> active;
     std::vector<Tensor> targets;
     std::vector<Tensor> starts;
@@ -53,20 +49,21 @@ void ascend(const Denoiser& denoiser, std::span<const DdimStep> steps, std::span
       active.push_back(i);
       targets.push_back(ascent.x);
       options.push_back(ascent.options);
-      options.back().tolerance = std::max(
-          ascent.options.tolerance, ascent.share_of_noise * denoiser.schedule().sigma(steps[k].to));
-      starts.push_back(step.scale() * ascent.x);
-      if (ascent.options.accelerate) starts.back() += step.weight() * forecasts[i].next();
+      options.back().tolerance =
+          std::max(ascent.options.tolerance, ascent.share_of_noise * step.to.sigma);
+      starts.push_back(step.undo(
+          ascent.x, ascent.options.accelerate ? forecasts[i].next() : at::zeros_like(ascent.x)));
     }
     if (active.empty()) continue;
 
-    const auto [solutions, summaries] = step.solve(at::cat(targets), at::cat(starts), options);
+    const auto [solutions, summaries] =
+        InverseStep(denoiser, step).solve(at::cat(targets), at::cat(starts), options);
     for (int64_t row = 0; row < solutions.size(0); ++row) {
       Ascent& ascent = ascents[active[row]];
       ascent.x = solutions.narrow(0, row, 1);
-      const bool kept = ascent.keeps_every_point || is_fragile(denoiser, steps[k]);
+      const bool kept = ascent.keeps_every_point || is_fragile(step);
       ascent.steps.push_back(
-          {.step = steps[k], .summary = summaries[row], .x = kept ? ascent.x : Tensor()});
+          {.step = step, .summary = summaries[row], .x = kept ? ascent.x : Tensor()});
       ascent.is_abandoned =
           summaries[row].too_noisy || (ascent.ends_at_failure && !summaries[row].converged);
       if (step.weight() != 0)

@@ -7,7 +7,7 @@
 namespace dgprobe {
 
 struct SolvedStep {
-  DdimStep step;
+  Step step;
   StepSummary summary;
   /// The solution, [1, D]. Of the steps that contract strongly it is kept only on request.
   Tensor x{};
@@ -32,11 +32,11 @@ struct Ascent {
 
 /// Whether B is at least half of σ_t, as it is for the last steps of sampling. Across the data g
 /// then barely contracts, and the step can fold.
-bool is_fragile(const Denoiser& denoiser, DdimStep step);
+inline bool is_fragile(const Step& step) { return step.weight() >= step.from.sigma / 2; }
 
 /// Takes each ascent through the steps that it has not taken yet. They share their batches, and
 /// each step starts from the noise that those before it predict.
-void ascend(const Denoiser& denoiser, std::span<const DdimStep> steps, std::span<Ascent> ascents,
+void ascend(const Denoiser& denoiser, std::span<const Step> steps, std::span<Ascent> ascents,
             const Progress& progress);
 
 }  // namespace dgprobe

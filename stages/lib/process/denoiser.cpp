@@ -7,18 +7,25 @@
 #include "stages/lib/network/passes.hpp"
 
 namespace dgprobe {
+namespace {
 
-Tensor Denoiser::to_noise(const Tensor& output, const Tensor& input, int64_t t) const {
-  const double a = schedule_.a(t);
-  const double sigma = schedule_.sigma(t);
-  Tensor noise = output;
-  if (options_.prediction == Prediction::v) noise = a * output + sigma * input;
-  if (options_.prediction == Prediction::sample) noise = (input - a * output) / sigma;
-  if (options_.guidance != 0) noise = noise * (1 + options_.guidance);
-  if (!std::isfinite(noise.abs().max().item<double>())) {
-    throw std::range_error(fmt::format("the network returned NaN or infinity at t = {}", t));
+Tensor times(double factor, const Tensor& x) { return factor == 1 ? x : factor * x; }
+
+Tensor checked(const Tensor& output, const NoiseLevel& level) {
+  if (!std::isfinite(output.abs().max().item<double>())) {
+    throw std::range_error(
+        fmt::format("the network returned NaN or infinity at t = {:g}", level.t));
   }
-  return noise;
+  return output;
+}
+
+}  // namespace
+
+Tensor Denoiser::to_noise(const Tensor& output, const Tensor& input,
+                          const NoiseLevel& level) const {
+  Tensor noise = times(level.c_out(), output);
+  if (level.c_skip() != 0) noise = noise.add(input, level.c_skip());
+  return checked(times(1 + options_.guidance, noise), level);
 }
 
 template <class Pass>
@@ -33,48 +40,54 @@ Tensor Denoiser::in_batches(const Tensor& rows, int64_t& count, const Pass& pass
   return results.size() == 1 ? results.front() : at::cat(results);
 }
 
-Tensor Denoiser::noise(const Tensor& x, int64_t t) const {
+Tensor Denoiser::noise(const Tensor& x, const NoiseLevel& level) const {
   return in_batches(x, passes().forward, [&](const Tensor& batch) {
-    return to_noise(network_->forward(batch, t), batch, t);
+    return to_noise(network_->forward(times(level.c_in, batch), level.t), batch, level);
   });
 }
 
-Tensor Denoiser::project(const Tensor& x, int64_t t) const {
-  return project(x, t, schedule_.a(t) > 0 ? noise(x, t) : x);
-}
-
-Tensor Denoiser::project(const Tensor& x, int64_t t, const Tensor& epsilon) const {
-  if (schedule_.a(t) > 0) return (x - schedule_.sigma(t) * epsilon) / schedule_.a(t);
-  // ε is x itself, but a network that predicts v or the sample still has an answer.
-  if (!can_project(t))
+Denoiser::Denoised Denoiser::denoise(const Tensor& x, const NoiseLevel& level) const {
+  if (level.a > 0) {
+    const Tensor epsilon = noise(x, level).to(x.scalar_type());
+    return {.noise = epsilon, .sample = (x - level.sigma * epsilon) / level.a};
+  }
+  if (!can_denoise(level)) {
     throw std::invalid_argument(fmt::format(
-        "at t = {} no signal is left, and a prediction of the noise says nothing of the sample",
-        t));
-  const double sign = options_.prediction == Prediction::v ? -1 : 1;
-  const Tensor output = in_batches(
-      x, passes().forward, [&](const Tensor& batch) { return network_->forward(batch, t); });
-  return sign * output.to(x.scalar_type());
+        "at t = {:g} no signal is left, and a prediction of the noise says nothing of the sample",
+        level.t));
+  }
+  // x is all noise, but the network's output still has a share of the sample.
+  const Tensor output = in_batches(x, passes().forward, [&](const Tensor& batch) {
+    return checked(network_->forward(times(level.c_in, batch), level.t), level);
+  });
+  const Tensor epsilon = x / level.sigma;
+  return {.noise = epsilon, .sample = (output - level.of_noise * epsilon) / level.of_sample};
 }
 
-Linearization Denoiser::linearize(const Tensor& x, int64_t t) const { return {*this, x, t}; }
+Linearization Denoiser::linearize(const Tensor& x, const NoiseLevel& level) const {
+  return {*this, x, level};
+}
 
-std::pair<Tensor, Tensor> Denoiser::noise_and_energy_gradient(const Tensor& x, int64_t t) const {
+std::pair<Tensor, Tensor> Denoiser::noise_and_energy_gradient(const Tensor& x,
+                                                              const NoiseLevel& level) const {
   const Tensor both = in_batches(x, passes().forward, [&](const Tensor& batch) {
-    const std::unique_ptr<Jacobian> jacobian = network_->linearize(batch, t);
-    const Tensor noise = to_noise(jacobian->output(), batch, t);
+    const std::unique_ptr<Jacobian> jacobian =
+        network_->linearize(times(level.c_in, batch), level.t);
+    const Tensor noise = to_noise(jacobian->output(), batch, level);
     passes().adjoint += batch.size(0) * network_->traits.branches;
-    return at::stack({noise, to_noise(jacobian->adjoint(noise), noise, t)}, 1);
+    return at::stack({noise, to_noise(jacobian->adjoint(times(level.c_in, noise)), noise, level)},
+                     1);
   });
   return {both.select(1, 0), both.select(1, 1)};
 }
 
-Linearization::Linearization(const Denoiser& denoiser, const Tensor& x, int64_t t)
-    : denoiser_(denoiser), t_(t) {
+Linearization::Linearization(const Denoiser& denoiser, const Tensor& x, const NoiseLevel& level)
+    : denoiser_(denoiser), level_(level) {
   if (x.dim() != 2 || x.size(0) != 1)
     throw std::invalid_argument("linearize takes one point, as [1, D]");
   noise_ = denoiser.in_batches(x, passes().forward, [&](const Tensor& point) {
-    jacobian_ = denoiser.network_->linearize(point, t);
-    return denoiser.to_noise(jacobian_->output(), point, t);
+    jacobian_ = denoiser.network_->linearize(times(level.c_in, point), level.t);
+    return denoiser.to_noise(jacobian_->output(), point, level);
   });
 }
 
@@ -85,13 +98,13 @@ int64_t Linearization::block_size() const {
 
 Tensor Linearization::apply(const Tensor& vectors) const {
   return denoiser_.in_batches(vectors, passes().tangent, [&](const Tensor& v) {
-    return denoiser_.to_noise(jacobian_->tangent(v), v, t_);
+    return denoiser_.to_noise(jacobian_->tangent(times(level_.c_in, v)), v, level_);
   });
 }
 
 Tensor Linearization::apply_transposed(const Tensor& vectors) const {
   return denoiser_.in_batches(vectors, passes().adjoint, [&](const Tensor& u) {
-    return denoiser_.to_noise(jacobian_->adjoint(u), u, t_);
+    return denoiser_.to_noise(jacobian_->adjoint(times(level_.c_in, u)), u, level_);
   });
 }
 

@@ -32,12 +32,11 @@ double relaxation(double weight, double sigma) {
 /// One point's way to its solution.
 class InverseStep::Search {
  public:
-  Search(const InverseStep& step, Tensor target, Tensor start, const InverseOptions& options)
-      : step_(step),
+  Search(const InverseStep& inverse, Tensor target, Tensor start, const InverseOptions& options)
+      : inverse_(inverse),
+        step_(inverse.step_),
         options_(options),
-        relaxation_(options.accelerate
-                        ? relaxation(step.weight_, step.denoiser_.schedule().sigma(step.t_))
-                        : 1),
+        relaxation_(options.accelerate ? relaxation(step_.weight(), step_.from.sigma) : 1),
         target_(std::move(target)),
         next_(std::move(start)) {}
 
@@ -94,23 +93,23 @@ class InverseStep::Search {
   };
 
   [[nodiscard]] int64_t passes_left() const {
-    return (options_.max_passes - summary_.passes) / step_.denoiser_.branches();
+    return (options_.max_passes - summary_.passes) / inverse_.denoiser_.branches();
   }
 
   /// Counts the pass that gave the sample, and returns its miss.
   double record(const Sample& sample) {
-    summary_.passes += step_.denoiser_.branches();
-    const double miss = euclidean_norm(sample.r) / std::sqrt(sample.r.numel()) / step_.gain_;
+    summary_.passes += inverse_.denoiser_.branches();
+    const double miss = euclidean_norm(sample.r) / std::sqrt(sample.r.numel()) / inverse_.gain_;
     if (best_.x.defined() && miss >= summary_.residual) return miss;
     best_ = sample;
     since_best_ = 0;
     summary_.residual = miss;
     summary_.converged = miss <= options_.tolerance;
     // g(x) = (a_t/a_s)·x_s + B·ε.
-    summary_.too_noisy = std::isfinite(options_.most_noise) && step_.weight_ != 0 &&
-                         step_.scale_ > 0 &&
-                         (sample.x + sample.r - step_.scale_ * target_).abs().max().item<double>() >
-                             options_.most_noise * std::abs(step_.weight_);
+    summary_.too_noisy =
+        std::isfinite(options_.most_noise) && step_.weight() != 0 && step_.scale() > 0 &&
+        (sample.x + sample.r - step_.scale() * target_).abs().max().item<double>() >
+            options_.most_noise * std::abs(step_.weight());
     return miss;
   }
 
@@ -118,21 +117,21 @@ class InverseStep::Search {
   /// Unlike the others, it also finds a solution that repels Picard iteration.
   void newton() {
     summary_.solver = Solver::newton;
-    const Denoiser& denoiser = step_.denoiser_;
+    const Denoiser& denoiser = inverse_.denoiser_;
     Sample here = best_;
     for (bool better = true; better && !is_over() && passes_left() > 2;) {
-      const Linearization jacobian = denoiser.linearize(here.x, step_.t_);
+      const Linearization jacobian = denoiser.linearize(here.x, step_.from);
       summary_.passes += denoiser.branches();
       const auto slope = [&](const Tensor& v) {
         summary_.passes += denoiser.branches();
-        return v - step_.weight_ * jacobian.apply(v);
+        return v - step_.weight() * jacobian.apply(v);
       };
       Tensor move = gmres(slope, here.r, kLinearShare, std::min(kMostProducts, passes_left() - 1));
       better = false;
       for (int halving = 0; !better && halving <= kMostHalvings && !is_over();
            ++halving, move /= 2) {
         const Tensor x = here.x + move;
-        const Sample trial{.x = x, .r = step_.residuals(x, denoiser.noise(x, step_.t_), target_)};
+        const Sample trial{.x = x, .r = inverse_.residuals(x, target_)};
         record(trial);
         better = euclidean_norm(trial.r) < 0.95 * euclidean_norm(here.r);
         if (better) here = trial;
@@ -140,7 +139,8 @@ class InverseStep::Search {
     }
   }
 
-  const InverseStep& step_;
+  const InverseStep& inverse_;
+  const Step& step_;
   InverseOptions options_;
   double relaxation_;
   Tensor target_;
@@ -153,20 +153,9 @@ class InverseStep::Search {
   bool diverged_ = false;
 };
 
-InverseStep::InverseStep(const Denoiser& denoiser, DdimStep step)
-    : denoiser_(denoiser),
-      t_(step.t),
-      earlier_(step.to),
-      scale_(denoiser.schedule().a(t_) / denoiser.schedule().a(earlier_)),
-      weight_(denoiser.schedule().sigma(t_) - (scale_ * denoiser.schedule().sigma(earlier_))),
-      // With no signal left, Eq. 2 holds for any x, and the step is about x_s = σ_s·x.
-      gain_(scale_ > 0 ? scale_ : 1) {}
-
-Tensor InverseStep::residuals(const Tensor& x, const Tensor& noise, const Tensor& targets) const {
-  const Schedule& schedule = denoiser_.schedule();
-  const Tensor precise = noise.to(at::kDouble);
-  return gain_ * (targets - schedule.a(earlier_) * denoiser_.project(x, t_, precise) -
-                  schedule.sigma(earlier_) * precise);
+Tensor InverseStep::residuals(const Tensor& x, const Tensor& targets) const {
+  const auto [noise, sample] = denoiser_.denoise(x, step_.from);
+  return gain_ * (targets - step_.to.a * sample - step_.to.sigma * noise);
 }
 
 std::pair<Tensor, std::vector<StepSummary>> InverseStep::solve(
@@ -188,7 +177,7 @@ std::pair<Tensor, std::vector<StepSummary>> InverseStep::solve(
     }
     if (active.empty()) break;
     const Tensor x = at::cat(points);
-    const Tensor r = residuals(x, denoiser_.noise(x, t_), at::cat(wanted));
+    const Tensor r = residuals(x, at::cat(wanted));
     for (int64_t i = 0; i < r.size(0); ++i) active[i]->advance(r.narrow(0, i, 1));
   }
 

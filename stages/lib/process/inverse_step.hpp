@@ -10,7 +10,7 @@
 namespace dgprobe {
 
 struct InverseOptions {
-  /// The RMS by which the DDIM step from the solution may miss its target.
+  /// The RMS by which the step from the solution may miss its target.
   double tolerance = 5e-5;
   /// For one step of one point.
   int64_t max_passes = 400;
@@ -35,15 +35,12 @@ struct StepSummary {
   double rate = kNone;
 };
 
-/// Undoes one DDIM step: finds the x at t from which it leads to a given point at an earlier
-/// timestep. That x is a fixed point of g(x) = (a_t/a_s)·x_s + B·ε(x, t) (Eq. 2).
+/// Undoes one step of a sampler: finds the x from which it leads to a given point. That x is a
+/// fixed point of g(x) = `step.undo(x_s, ε(x))`.
 class InverseStep {
  public:
-  InverseStep(const Denoiser& denoiser, DdimStep step);
-
-  /// a_t/a_s, and B.
-  [[nodiscard]] double scale() const { return scale_; }
-  [[nodiscard]] double weight() const { return weight_; }
+  InverseStep(const Denoiser& denoiser, const Step& step)
+      : denoiser_(denoiser), step_(step), gain_(step.scale() > 0 ? step.scale() : 1) {}
 
   /// Solves for each row of `targets`, from that of `starts` and with that of `options`. The points
   /// share their passes' batches.
@@ -54,14 +51,12 @@ class InverseStep {
   class Search;
 
   /// g(x) − x for each row.
-  [[nodiscard]] Tensor residuals(const Tensor& x, const Tensor& noise, const Tensor& targets) const;
+  [[nodiscard]] Tensor residuals(const Tensor& x, const Tensor& targets) const;
 
   const Denoiser& denoiser_;
-  int64_t t_;
-  int64_t earlier_;
-  double scale_;
-  double weight_;
-  /// g(x) − x is this times the miss.
+  Step step_;
+  /// g(x) − x is this times the miss. With no signal left, Eq. 2 holds for any x, and the step is
+  /// about x_s = σ_s·x.
   double gain_;
 };
 

@@ -42,13 +42,13 @@ class Attempts {
       : denoiser_(denoiser),
         points_(points.to(at::kDouble)),
         options_(options),
-        steps_(ddim_steps(denoiser.schedule().steps(), options.chain)),
+        steps_(denoiser.process().chain(options.steps)),
         exact_{.tolerance = options.tolerance.value_or(InverseOptions().tolerance),
                .max_passes = options.step_passes,
                .accelerate = options.accelerate},
         best_(static_cast<size_t>(points.size(0))),
         is_solved_(best_.size()) {
-    if (!denoiser.can_project(steps_.back().t)) throw std::invalid_argument(kNoSignal);
+    if (!denoiser.can_denoise(steps_.back().from)) throw std::invalid_argument(kNoSignal);
   }
 
   template <class Predicate>
@@ -86,8 +86,9 @@ class Attempts {
     noise.reserve(rows.size());
     for (const int64_t row : rows) {
       noise.push_back(random.split(points_[row]).normal(1, points_.size(1)));
-      if (const Tensor& latent = best_[row].latent; latent.defined())
-        noise.back() = at::where(latent.abs() > kSuspect, -kOffset * latent.sign(), noise.back());
+      if (!best_[row].latent.defined()) continue;
+      const Tensor latent = best_[row].standard_latent();
+      noise.back() = at::where(latent.abs() > kSuspect, -kOffset * latent.sign(), noise.back());
     }
     std::vector<Ascent> ascents = begin(rows, exact_);
     start_from_noise(denoiser_, steps_, ascents, at::cat(noise),
@@ -152,7 +153,7 @@ class Attempts {
     }
     if (latents.empty()) return found;
 
-    const Tensor decoded = ddim_decode(denoiser_, at::stack(latents).to(at::kDouble), steps_);
+    const Tensor decoded = descend(denoiser_, at::stack(latents).to(at::kDouble), steps_);
     int64_t next = 0;
     for (size_t i = 0; i < rows.size(); ++i) {
       if (!found[i].latent.defined()) continue;
@@ -180,7 +181,7 @@ class Attempts {
   const Denoiser& denoiser_;
   Tensor points_;
   InversionOptions options_;
-  std::vector<DdimStep> steps_;
+  std::vector<Step> steps_;
   InverseOptions exact_;
   std::vector<Inversion> best_;
   /// Solving exactly has run to its end, and would only give the same again.

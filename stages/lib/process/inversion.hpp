@@ -18,7 +18,7 @@ constexpr double kLargestTypical = 6;
 constexpr double kRoundingError = 2.26e-3;
 
 struct InversionOptions {
-  DdimOptions chain{};
+  int64_t steps = 50;
   /// The RMS by which each step may miss.
   std::optional<double> tolerance{};
   int64_t step_passes = InverseOptions().max_passes;
@@ -35,12 +35,14 @@ struct Inversion {
   /// Those of all attempts, without the last round trip.
   int64_t passes = 0;
 
-  [[nodiscard]] double largest() const { return latent.abs().max().item<double>(); }
+  /// The latent, in units of the noise that the sampler starts from.
+  [[nodiscard]] Tensor standard_latent() const { return latent / steps.back().step.from.spread(); }
+  [[nodiscard]] double largest() const { return standard_latent().abs().max().item<double>(); }
   [[nodiscard]] bool is_typical() const { return largest() <= kLargestTypical; }
   [[nodiscard]] int64_t unconverged_steps() const;
 };
 
-/// For each row of `points`, a latent that deterministic DDIM without clipping takes to it. A row's
+/// For each row of `points`, a latent that the sampler, without clipping, takes to it. A row's
 /// draws follow from `random` and its values.
 std::vector<Inversion> invert(const Denoiser& denoiser, const Tensor& points,
                               const InversionOptions& options, const Random& random,

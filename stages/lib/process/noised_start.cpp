@@ -32,16 +32,14 @@ struct Relaxation {
 
 }  // namespace
 
-void start_from_noise(const Denoiser& denoiser, std::span<const DdimStep> steps,
+void start_from_noise(const Denoiser& denoiser, std::span<const Step> steps,
                       std::span<Ascent> ascents, const Tensor& noise,
                       const NoisedStartOptions& options) {
-  const Schedule& schedule = denoiser.schedule();
-  const auto top = std::find_if(steps.begin(), steps.end() - 1, [&](const DdimStep& step) {
-    return schedule.sigma(step.t) >= kLeastNoise * schedule.a(step.t);
-  });
-  const std::span<const DdimStep> head(steps.begin(), top + 1);
-  const double gain = schedule.a(top->t) / schedule.a(steps.front().to);
-  const double sigma = schedule.sigma(top->t);
+  const auto top = std::find_if(steps.begin(), steps.end() - 1,
+                                [&](const Step& step) { return step.from.ratio() >= kLeastNoise; });
+  const std::span<const Step> head(steps.begin(), top + 1);
+  const double gain = top->from.a / steps.front().to.a;
+  const double sigma = top->from.sigma;
   const int64_t most_rounds = options.max_passes / (std::ssize(head) * denoiser.branches());
 
   std::vector<Relaxation> points;
@@ -62,7 +60,7 @@ void start_from_noise(const Denoiser& denoiser, std::span<const DdimStep> steps,
     std::vector<Tensor> levels(head.size() + 1);
     levels.back() = at::cat(rows);
     for (size_t k = head.size(); k-- > 0;)
-      levels[k] = ddim_decode(denoiser, levels[k + 1], head.subspan(k, 1));
+      levels[k] = descend(denoiser, levels[k + 1], head.subspan(k, 1));
 
     for (int64_t row = 0; row < std::ssize(active); ++row) {
       Relaxation& point = points[active[row]];

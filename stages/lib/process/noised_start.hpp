@@ -25,7 +25,7 @@ struct NoisedStartOptions {
 
 /// Takes ascents that have made no step through the first of `steps`, with the rows of `noise`.
 /// Those steps are solved together, so the first has the residual of them all.
-void start_from_noise(const Denoiser& denoiser, std::span<const DdimStep> steps,
+void start_from_noise(const Denoiser& denoiser, std::span<const Step> steps,
                       std::span<Ascent> ascents, const Tensor& noise,
                       const NoisedStartOptions& options);
 

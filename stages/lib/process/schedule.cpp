@@ -43,8 +43,4 @@ std::vector<double> Schedule::sigmas() const {
   return levels;
 }
 
-double Schedule::inversion_weight(int64_t t) const {
-  return sigma(t) - (a(t) / a(t - 1) * sigma(t - 1));
-}
-
 }  // namespace dgprobe

@@ -14,15 +14,12 @@ class Schedule {
 
   [[nodiscard]] int64_t steps() const { return std::ssize(betas_); }
   [[nodiscard]] const std::vector<double>& betas() const { return betas_; }
-  [[nodiscard]] double beta(int64_t t) const { return betas_.at(static_cast<size_t>(t)); }
   /// √ᾱ_t, which scales the data.
   [[nodiscard]] double a(int64_t t) const;
   /// √(1 − ᾱ_t), which scales the noise.
   [[nodiscard]] double sigma(int64_t t) const;
   /// σ_t for each t from 0.
   [[nodiscard]] std::vector<double> sigmas() const;
-  /// B_t = σ_t − (a_t/a_{t−1})·σ_{t−1}: the weight of ε in one inverted DDIM step (Eq. 2).
-  [[nodiscard]] double inversion_weight(int64_t t) const;
 
  private:
   std::vector<double> betas_;

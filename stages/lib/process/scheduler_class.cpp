@@ -4,6 +4,8 @@
 
 #include <map>
 
+#include "stages/lib/process/continuous_time.hpp"
+
 namespace dgprobe {
 namespace {
 
@@ -58,11 +60,11 @@ const std::map<std::string, Differences>& classes() {
 
 void check_scheduler_class(const ConfigReader& file, const std::string& key,
                            const std::string& name) {
-  if (classes().contains(name)) return;
+  if (classes().contains(name) || has_continuous_time(name)) return;
   file.refuse(key,
-              "is not supported. dgprobe reads the schedulers of DDPM-style models, such as "
-              "DDPMScheduler, DDIMScheduler and DPMSolverMultistepScheduler, and not those of "
-              "flow, EDM, consistency or variance-exploding models");
+              "is not supported. dgprobe reads the schedulers of DDPM-style, flow, EDM and "
+              "variance-exploding models, such as DDPMScheduler, FlowMatchEulerDiscreteScheduler, "
+              "EDMEulerScheduler and ScoreSdeVeScheduler, and not those of distilled models");
 }
 
 void apply_scheduler_class(ConfigReader& config) {

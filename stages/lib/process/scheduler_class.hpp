@@ -6,14 +6,13 @@
 
 namespace dgprobe {
 
-/// Refuses the class `name`, which `file` gives under `key`, unless its network is known to take
-/// the whole timesteps of a variance-preserving process.
+/// Refuses the class `name`, which `file` gives under `key`, unless its process is known.
 void check_scheduler_class(const ConfigReader& file, const std::string& key,
                            const std::string& name);
 
-/// Makes a scheduler_config.json say what its class makes of it, where that differs from
-/// DDIMScheduler. `from_config` leaves the keys of the class before in the file, and diffusers
-/// ignores them. For a key that is missing, each class has its own default.
+/// For whole timesteps. Makes a scheduler_config.json say what its class makes of it, where that
+/// differs from DDIMScheduler. `from_config` leaves the keys of the class before in the file, and
+/// diffusers ignores them. For a key that is missing, each class has its own default.
 void apply_scheduler_class(ConfigReader& config);
 
 }  // namespace dgprobe

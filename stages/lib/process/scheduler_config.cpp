@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "stages/lib/process/continuous_time.hpp"
 #include "stages/lib/process/scheduler_class.hpp"
 
 namespace dgprobe {
@@ -48,7 +49,7 @@ Schedule read_schedule(ConfigReader& config) {
 /// Lin et al. (2024): an affine map of a_t that keeps the first and takes the last to 0.
 Schedule with_zero_terminal_snr(const Schedule& schedule) {
   const double last = schedule.a(schedule.steps() - 1);
-  std::vector<double> betas{schedule.beta(0)};
+  std::vector<double> betas{schedule.betas().front()};
   for (int64_t t = 1; t < schedule.steps(); ++t)
     betas.push_back(1 - std::pow((schedule.a(t) - last) / (schedule.a(t - 1) - last), 2));
   return Schedule(std::move(betas));
@@ -77,8 +78,11 @@ Prediction read_prediction(ConfigReader& config) {
 
 }  // namespace
 
-SchedulerConfig SchedulerConfig::parse(const std::string& text) {
+Process read_process(const std::string& text, at::IntArrayRef shape) {
   ConfigReader config("scheduler_config.json", text);
+  if (config.has("_class_name"))
+    check_scheduler_class(config, "_class_name", config.get<std::string>("_class_name", ""));
+  if (std::optional<Process> process = read_continuous_process(config, shape)) return *process;
   apply_scheduler_class(config);
   // Each gives the network another process or another time. A class that ignores one has likely
   // replaced the class that the network was trained with, so it is refused there too.

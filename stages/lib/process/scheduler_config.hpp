@@ -2,17 +2,12 @@
 
 #include <string>
 
-#include "stages/lib/process/sampler.hpp"
+#include "stages/lib/numerics/tensor.hpp"
+#include "stages/lib/process/process.hpp"
 
 namespace dgprobe {
 
-/// What the probe takes from diffusers' scheduler_config.json.
-struct SchedulerConfig {
-  Schedule schedule;
-  Prediction prediction = Prediction::noise;
-  Sampler sampler{};
-
-  static SchedulerConfig parse(const std::string& text);
-};
+/// From the text of diffusers' scheduler_config.json, for points of this shape.
+Process read_process(const std::string& text, at::IntArrayRef shape);
 
 }  // namespace dgprobe

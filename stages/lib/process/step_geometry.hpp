@@ -6,7 +6,7 @@
 
 namespace dgprobe {
 
-/// ρ = |B|·σ_max: the worst rate at which Picard iteration contracts near the solution.
+/// ρ at the solution.
 Estimate spectral_rate(const Denoiser& denoiser, const SolvedStep& solved, const Random& random);
 
 /// Whether Lanczos finds a negative eigenvalue of I − B·J, the step's own Jacobian but for a

@@ -1,5 +1,4 @@
-// The loops of channel_map.hpp, over a run of pixels. One build runs on any x86-64 processor: the
-// loader picks the widest version of each that it supports.
+// The loops of channel_map.hpp, over a run of pixels.
 #pragma once
 
 #include <cstdint>

@@ -199,7 +199,7 @@ std::unique_ptr<Convolver> make_winograd_convolver(const Tensor& weight, Window 
 
 Bf16Products::Bf16Products() {
   if (at::get_cpu_capability() != "AVX512" || !__builtin_cpu_supports("avx512bf16"))
-    throw std::invalid_argument("--precision bf16 needs a processor with AVX512-BF16");
+    throw std::invalid_argument("products in bf16 need a processor with AVX512-BF16");
   ++bf16_scopes;
 }
 

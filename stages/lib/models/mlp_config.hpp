@@ -1,6 +1,7 @@
 #pragma once
 
-#include "stages/common/model_file.hpp"
+#include <nlohmann/json.hpp>
+
 #include "stages/lib/models/mlp.hpp"
 
 namespace dgprobe {
