@@ -80,7 +80,7 @@ nodes:
 
 def test_each_grid_point_is_reported_by_itself(dgprobe):
     run = dgprobe.experiment(ABLATION)
-    assert (run.out / "report.csv").read_text().splitlines()[0].endswith(",status,guidance")
+    assert (run.out / "report.csv").read_text().splitlines()[0].endswith(",status,guidance,sigma")
     gentle, strong = run.stderr.split("point[0] [guidance=9]")
     assert "the step contracts" in gentle
     assert "may not contract" in strong

@@ -181,7 +181,7 @@ def test_an_hdf5_file_with_a_choice_asks(dgprobe, inputs):
     with h5py.File(inputs / "set.hdf5", "w") as file:
         file["train"], file["test"] = np.stack([UNITS] * 3), -UNITS[None].astype("f2")
         file.create_dataset("outside", (1, 28, 28), "f4", external=[("raw", 0, 4 * 784)])
-    assert "--set dataset=NAME" in dgprobe.probe(inputs, status=2).stderr
+    assert "set `dataset`" in dgprobe.probe(inputs, status=2).stderr
     assert "'train' of shape [3, 28, 28]" in dgprobe.probe(inputs, dataset="trian", status=2).stderr
     assert "in other files" in dgprobe.probe(inputs, dataset="outside", status=2).stderr
     points = loaded(dgprobe, "--set", "x0.dataset=/test")

@@ -33,7 +33,9 @@ def test_every_step_reports_on_every_image(probe):
     assert {key[:2] for key in probe.rows()} == expected
 
     assert (
-        (probe.out / "report.csv").read_text().startswith("point,t,quantity,value,stderr,status\n")
+        (probe.out / "report.csv")
+        .read_text()
+        .startswith("point,t,quantity,value,stderr,status,sigma\n")
     )
     values = [row.value for row in probe.rows().values()]
     np.testing.assert_array_equal(probe.array("measurements/value"), values)
