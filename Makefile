@@ -13,6 +13,7 @@ SYNTHETIC := table1 figure1 figure2 figure3 figure4 figure5
   synthetic-converged dimension-benchmark \
   $(addprefix reproduce-,all $(SYNTHETIC) table2 table3 table4 figure6 figure7)
 .NOTPARALLEL:
+.PRECIOUS: .toolchain/%/installed.yml
 
 build: build/build.ninja
 	@$(CMAKE) --build build --parallel $(JOBS)
@@ -51,7 +52,7 @@ reproduce-figure7: build
 synthetic-converged dimension-benchmark: build
 	@scripts/reproduce $(subst -,_,$@)
 
-test: build .toolchain/reference/installed.yml
+test: build .toolchain/reference/networks.txt
 	@$(CMAKE) --build build --parallel $(JOBS) --target tests
 	build/tests/engine_tests --gtest_brief=1
 	build/tests/library_tests --gtest_brief=1
@@ -64,7 +65,7 @@ bench: build
 	  data/fashion-ddpm:1,32 data/architectures/cifar10.json:1,8 data/architectures/celebahq.json:1,2
 	build/tests/stage_benchmark $(BENCH) --benchmark_out=build/stages.json tests/benchmarks/stages/*.yaml
 
-bench-peer: build .toolchain/reference/installed.yml
+bench-peer: build .toolchain/reference/peers.txt
 	@$(CMAKE) --build build --parallel $(JOBS) --target pass_benchmark run_passes
 	$(PYTHON) -m tests.reference.peer.compare $(ARGS)
 
@@ -91,6 +92,10 @@ build/build.ninja: .toolchain/build/installed.yml
 
 .toolchain/build/installed.yml: environment.yml
 	@scripts/create-environment $< $(@D)
+
+.toolchain/reference/%.txt: environments/%.txt .toolchain/reference/installed.yml
+	$(PYTHON) -m pip install --quiet --no-deps --root-user-action=ignore --requirement $<
+	@cp $< $@
 
 .toolchain/%/installed.yml: environments/%.yml
 	@scripts/create-environment $< $(@D)

@@ -14,11 +14,14 @@ Pass = Callable[[], torch.Tensor]
 
 
 def torch_passes(unet: UNet2DModel, t: int, x: torch.Tensor, v: torch.Tensor) -> dict[str, Pass]:
+    return passes_of(lambda inputs: unet(inputs, t).sample, x, v)
+
+
+def passes_of(
+    noise: Callable[[torch.Tensor], torch.Tensor], x: torch.Tensor, v: torch.Tensor
+) -> dict[str, Pass]:
     """At the point x [1, ...], for the vectors v. The adjoint reuses a retained graph."""
     points = x.expand_as(v).clone()
-
-    def noise(inputs: torch.Tensor) -> torch.Tensor:
-        return unet(inputs, t).sample
 
     def tangent() -> torch.Tensor:
         with sdpa_kernel(SDPBackend.MATH):  # the fused kernels have no forward derivative
@@ -34,17 +37,26 @@ def torch_passes(unet: UNet2DModel, t: int, x: torch.Tensor, v: torch.Tensor) ->
 
 
 def our_passes(
-    program: Path, checkpoint: Path, t: int, x: torch.Tensor, v: torch.Tensor, *guidance: float
+    program: Path,
+    checkpoint: Path,
+    t: int,
+    x: torch.Tensor,
+    v: torch.Tensor,
+    *guidance: float,
+    fallbacks: set[str] | None = None,
 ) -> dict[str, torch.Tensor]:
     """The same from `run_passes`, and `linearize`: the output at x.
 
-    `guidance` may have a class, and then the null class and w.
+    `guidance` may have a class, and then the null class and w. `fallbacks` receives the
+    operations that had LibTorch's derivatives.
     """
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "in.npy"), Path(folder, "out")
         np.save(source, torch.cat([x, v]).cpu().numpy())
         words = [program, checkpoint, x.device.type, t, source, target, *guidance]
-        subprocess.run([str(word) for word in words], check=True)
+        printed = subprocess.check_output([str(word) for word in words], text=True)
+        if fallbacks is not None:
+            fallbacks.update(printed.split())
         rows = torch.from_numpy(np.fromfile(target, np.float32)).view(-1, *x.shape[1:])
     parts = rows.to(x.device).split([1, len(v), len(v), len(v)])
     return dict(zip(["linearize", "forward", "tangent", "adjoint"], parts, strict=True))

@@ -10,6 +10,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from tests.conftest import BUILD, MODEL
+from tests.reference.families import save_export
 
 LOAD = "nodes: {model: {stage: load_model, with: {source: model}, publish: true}}"
 SAFETENSORS = "unet/diffusion_pytorch_model.safetensors"
@@ -100,9 +101,12 @@ def test_mutated_files_are_read_or_refused_under_the_sanitizers(tmp_path):
     torch.save(weights | {"view": weights["weight"][1:].mT}, tmp_path / "w.bin")
     (tmp_path / "w.pkl").write_bytes(zipfile.ZipFile(tmp_path / "w.bin").read("w/data.pkl"))
 
+    network = torch.nn.Sequential(torch.nn.Conv1d(2, 3, 2), torch.nn.GELU(), torch.nn.Flatten())
+    save_export(network, (torch.ones(2, 2, 4),), tmp_path / "w.pt2")
+
     runs, seed = os.environ.get("FUZZ_RUNS", "5000"), os.environ.get("FUZZ_SEED", "1")
     result = subprocess.run(
-        [BUILD / "tests/fuzz_weights", runs, seed, "w.pkl", "w.bin", "w.safetensors"],
+        [BUILD / "tests/fuzz_weights", runs, seed, "w.pkl", "w.bin", "w.safetensors", "w.pt2"],
         cwd=tmp_path,
         capture_output=True,
         text=True,
@@ -112,5 +116,5 @@ def test_mutated_files_are_read_or_refused_under_the_sanitizers(tmp_path):
     print(result.stdout)
     # The search must get past the first checks, and find new paths.
     counts = [int(word.split("=")[1]) for word in result.stdout.split() if "=" in word]
-    assert len(counts) == 6
+    assert len(counts) == 8
     assert min(counts) > 10
