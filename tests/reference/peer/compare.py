@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 
 from tests.reference.peer import (
+    exports,
     measure,
     round_trip,
     scaling,
@@ -20,6 +21,8 @@ from tests.reference.peer import (
 
 PARTS = {
     "passes": single_passes.compare_passes,
+    "exports": exports.compare_exports,
+    "built_in": exports.compare_built_in,
     "sigma_max": sigma_max.compare_sigma_max,
     "recipe": whole_runs.compare_recipe,
     "table2": whole_runs.compare_table2,
@@ -38,13 +41,15 @@ def main() -> None:
     parser.add_argument("--images", type=Path, help=".npy to invert; by default, samples")
     passes = parser.add_argument_group("for the passes")
     passes.add_argument("--models", nargs="+", choices=models, default=models)
+    networks = list(exports.NETWORKS)
+    passes.add_argument("--networks", nargs="+", choices=networks, default=networks)
     passes.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     passes.add_argument("--programs", type=Path, default=measure.ROOT / "build/tests")
     options = parser.parse_args()
     torch.backends.cudnn.allow_tf32 = False
     warnings.simplefilter("ignore", FutureWarning)
 
-    print("| work | ours | PyTorch | its best way | ratio | relative error |")
+    print("| work | ours | peer | its best way | ratio | relative error |")
     print("|---|--:|--:|---|--:|--:|")
     for name in options.parts or PARTS:
         torch.set_num_threads(options.cores)
