@@ -32,8 +32,8 @@ std::vector<std::string> lines_of(const StoredObject& object, Session& session) 
   const uintmax_t size = fs::file_size(object.path);
   std::string text;
   if (object.path.extension() == ".h5") {
-    const Json reply = session.workers.ask({{"describe", object.path}});
-    text = reply.value("text", reply.value("error", ""));
+    const Outcome reply = session.workers.ask({{"describe", object.path}});
+    text = reply.is(Outcome::State::failed) ? reply.error : reply.output.text;
   } else if (size <= kLargestText) {
     text = read_file(object.path);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "cli/details.hpp"
 #include "cli/drawing.hpp"
 #include "cli/inspection.hpp"
 #include "cli/options.hpp"
@@ -15,6 +16,7 @@
 #include "pipeline/run/publish.hpp"
 #include "pipeline/run/reasons.hpp"
 #include "pipeline/run/verify.hpp"
+#include "stages/report/markup.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -107,6 +109,7 @@ int run_program(Arguments arguments) {
   const Manifest manifest = Manifest::read(prefix() / "libexec/dgprobe/stages.json");
   arguments.run.worker = prefix() / "libexec/dgprobe/dgprobe-worker";
   arguments.run.show_progress = true;
+  arguments.run.insert = {.suffix = ".html", .mark = kRunDetails, .text = details_as_html};
   Session session(arguments.run, manifest);
   const std::string& command = arguments.command;
   if (command == "run" || command == "probe" || command == "invert") return run(arguments, session);

@@ -7,10 +7,10 @@
 #include <fstream>
 #include <ranges>
 
+#include "cli/details.hpp"
 #include "pipeline/core/memory.hpp"
 #include "pipeline/core/text.hpp"
 #include "pipeline/core/units.hpp"
-#include "pipeline/run/details.hpp"
 #include "pipeline/run/progress.hpp"
 
 namespace dgprobe::pipeline {

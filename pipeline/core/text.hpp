@@ -8,6 +8,9 @@
 
 namespace dgprobe::pipeline {
 
+/// Rows of cells, the header first.
+using TextTable = std::vector<std::vector<std::string>>;
+
 inline std::string lower_case(std::string text) {
   for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return text;

@@ -30,7 +30,7 @@ class LocalExecutor final : public Executor {
 
   std::optional<Reply> wait(std::chrono::milliseconds timeout) override {
     std::optional<Reply> reply = session_.workers.wait(timeout);
-    if (reply && !reply->message.contains("progress")) {
+    if (reply && !reply->outcome.is(Outcome::State::running)) {
       const Forecast& forecast = *running_.extract(reply->id).mapped();
       free_cores_ += forecast.threads;
       free_memory_ += forecast.memory;

@@ -155,9 +155,9 @@ class Preflight {
     if (session_.inspected.contains(key)) return session_.inspected[key];
     if (std::optional<Json> facts = session_.store.find_record(key)) return *facts;
 
-    const Json reply = session_.workers.ask(task);
-    if (reply.contains("error")) blame(node, reply["error"]);
-    return session_.inspected[key] = reply.at("facts");
+    const Outcome reply = session_.workers.ask(task);
+    if (reply.is(Outcome::State::failed)) blame(node, reply.error);
+    return session_.inspected[key] = reply.facts;
   }
 
   Session& session_;

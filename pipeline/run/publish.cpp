@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "pipeline/core/html.hpp"
 #include "pipeline/core/long_names.hpp"
-#include "pipeline/run/details.hpp"
+#include "pipeline/run/costs.hpp"
 #include "pipeline/store/run_record.hpp"
 
 namespace dgprobe::pipeline {
@@ -115,13 +114,14 @@ std::function<bool(const std::string&)> superseded_by(const RunReport& report,
 std::optional<Digest> digest_as_published(const fs::path& path, const StoredObject& object,
                                           Session& session) {
   if (session.digests.matches(path, object.digest)) return object.digest;
-  if (path.extension() != ".html" || !fs::is_regular_file(path) || !fs::exists(object.path))
+  const Insert& insert = session.options.insert;
+  if (!insert.suits(path) || !fs::is_regular_file(path) || !fs::exists(object.path))
     return std::nullopt;
   const std::string blank = read_file(object.path);
   const std::string page = read_file(path);
-  const size_t at = blank.rfind(kRunDetails);
+  const size_t at = blank.rfind(insert.mark);
   if (at == std::string::npos || !page.starts_with(blank.substr(0, at)) ||
-      !page.ends_with(blank.substr(at + kRunDetails.size())))
+      !page.ends_with(blank.substr(at + insert.mark.size())))
     return std::nullopt;
   return digest_of(page);
 }
@@ -176,10 +176,12 @@ bool publish(RunReport& report, Session& session) {
     report.published.push_back(options.out / copy.file.path);
     if (!folder.lacks(copy.file)) continue;
     if (!is_whole(copy)) return false;
-    std::string page = copy.file.path.ends_with(".html") ? read_file(copy.source) : "";
-    if (const size_t at = page.rfind(kRunDetails); at != std::string::npos)
-      copy = with_text(copy.file,
-                       page.replace(at, kRunDetails.size(), details_as_html(report, session)));
+    if (const Insert& insert = options.insert; insert.suits(copy.file.path)) {
+      std::string text = read_file(copy.source);
+      if (const size_t at = text.rfind(insert.mark); at != std::string::npos)
+        copy = with_text(copy.file,
+                         text.replace(at, insert.mark.size(), insert.text(report, session)));
+    }
     // The results are in the store by now, so running again is instant.
     if (const fs::path input = folder.input_in_way(copy.file); !input.empty())
       Location::of_option("--out").fail(fmt::format(

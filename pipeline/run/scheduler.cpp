@@ -19,6 +19,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
+using Cause = Outcome::Cause;
 
 constexpr std::chrono::milliseconds kBusyPause = 50ms;
 
@@ -220,38 +221,35 @@ class Scheduler {
   }
 
   void handle(const Reply& reply) {
-    const Json& message = reply.message;
-    if (message.contains("progress")) {
-      jobs_.at(reply.id).fraction = message["progress"];
+    if (reply.outcome.is(Outcome::State::running)) {
+      jobs_.at(reply.id).fraction = reply.outcome.fraction;
       return;
     }
     running_.erase(reply.id);
-    if (message.contains("died")) session_.store.sweep_scratch();
+    if (reply.outcome.failed_by(Cause::death)) session_.store.sweep_scratch();
     for (const size_t id : std::exchange(jobs_.at(reply.id).followers, {})) {
       // Those that got no answer of their own go back to the queue.
-      const Digest& key = jobs_.at(id).key;
-      settle(id, message.contains("others") && message["others"].contains(key)
-                     ? message["others"][key]
-                     : Json{{"busy", true}});
+      const auto own = reply.others.find(jobs_.at(id).key);
+      settle(id, own != reply.others.end() ? own->second : Outcome{.state = Outcome::State::busy});
     }
-    settle(reply.id, message);
+    settle(reply.id, reply.outcome);
   }
 
-  void settle(size_t id, const Json& message) {
-    if (message.contains("busy") ||
-        (message.contains("died") && ++jobs_.at(id).deaths < kAttemptsAfterDeath)) {
+  void settle(size_t id, const Outcome& outcome) {
+    if (outcome.is(Outcome::State::busy) ||
+        (outcome.failed_by(Cause::death) && ++jobs_.at(id).deaths < kAttemptsAfterDeath)) {
       deferred_.emplace_back(Clock::now() + kBusyPause, id);
       return;
     }
     const Job job = std::move(jobs_.extract(id).mapped());
     job_of_key_.erase(job.key);
-    if (message.contains("error")) {
-      for (const Slot& slot : job.slots) fail(slot, job.key, message);
+    if (outcome.is(Outcome::State::failed)) {
+      for (const Slot& slot : job.slots) fail(slot, job.key, outcome);
       return;
     }
 
-    const Output output = message.at("output");
-    if (!message.contains("cached")) {
+    const Output& output = outcome.output;
+    if (!outcome.is(Outcome::State::cached)) {
       work_.finished_passes += forecasts_[job.node()].passes;
       work_.finished_core_seconds += output.usage.seconds * forecasts_[job.node()].threads;
       NodeResult& result = results_[job.node()];
@@ -265,25 +263,24 @@ class Scheduler {
     return pending_[slot.node].tasks->label(slot.index);
   }
 
-  void fail(const Slot& slot, const Digest& key, const Json& message) {
+  void fail(const Slot& slot, const Digest& key, const Outcome& outcome) {
     const std::string* label = label_of(slot);
-    const std::string error =
-        (label != nullptr ? *label + ": " : "") + to_plain(message.at("error"));
+    const std::string error = (label != nullptr ? *label + ": " : "") + outcome.error;
     const Node& node = graph_[slot.node];
     NodeResult& result = results_[slot.node];
-    result.damaged = result.damaged || message.contains("damaged");
+    result.damaged = result.damaged || outcome.failed_by(Cause::damaged_input);
+    const bool bad_input = outcome.failed_by(Cause::bad_input);
     // An item costs only itself, unless it was the last that could have given a result.
-    const bool alone = label != nullptr &&
-                       (message.contains("of_item") || message.contains("bad_input")) &&
+    const bool alone = label != nullptr && (outcome.failed_by(Cause::item) || bad_input) &&
                        ++pending_[slot.node].failures < result.keys.size();
-    result.bad_input = result.bad_input || (!alone && message.contains("bad_input"));
+    result.bad_input = result.bad_input || (!alone && bad_input);
     if (alone) {
       result.failed_items[*label] =
-          fmt::format("failed in {}: {}", node.stage->name, to_plain(message["error"]));
+          fmt::format("failed in {}: {}", node.stage->name, outcome.error);
       if (result.state == State::cached) result.state = State::ran;
     } else if (std::exchange(result.state, State::failed) != State::failed) {
       result.failed_items.clear();
-      result.error = message.contains("bad_input") ? node.where.text() + ": " + error : error;
+      result.error = bad_input ? node.where.text() + ": " + error : error;
       // If the disk is full, the terminal still has the error.
       if (std::ofstream(session_.store.log(key), std::ios::app)
           << fmt::format("dgprobe: {} failed: {}\n", node.name, error) << std::flush)

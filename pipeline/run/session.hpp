@@ -12,6 +12,21 @@
 
 namespace dgprobe::pipeline {
 
+struct RunReport;
+struct Session;
+
+/// What a run says of itself differs from run to run, and so cannot be part of a stage's output. A
+/// published file with this suffix gets it in the place of the mark.
+struct Insert {
+  std::string_view suffix;
+  std::string_view mark;
+  std::string (*text)(const RunReport&, const Session&) = nullptr;
+
+  [[nodiscard]] bool suits(const std::string& path) const {
+    return text != nullptr && path.ends_with(suffix);
+  }
+};
+
 struct RunOptions {
   fs::path worker;
   fs::path store;
@@ -22,6 +37,7 @@ struct RunOptions {
   std::string executor = "local";
   bool dry_run = false;
   bool show_progress = false;
+  Insert insert{};
 
   // What the store's history knows the run by.
   fs::path experiment{};  ///< Empty for a probe,

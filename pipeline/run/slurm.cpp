@@ -183,7 +183,7 @@ class SlurmExecutor final : public Executor {
   }
 
   void fail(const Pending& pending, const std::string& error) {
-    replies_.push_back({.id = pending.id, .message = {{"error", error}}});
+    replies_.push_back({{.outcome = Outcome::failure(error)}, pending.id});
   }
 
   /// Twice the memory that was too little may be more than any machine has.
@@ -300,11 +300,11 @@ class SlurmExecutor final : public Executor {
   }
 
   /// Whether this machine can see all that the reply has put in the store.
-  [[nodiscard]] bool can_see(const Digest& key, const Json& message) const {
-    if (!message.contains("output")) return true;
+  [[nodiscard]] bool can_see(const Digest& key, const Outcome& outcome) const {
+    if (!outcome.is(Outcome::State::done) && !outcome.is(Outcome::State::cached)) return true;
     // The next run needs the record, and this one has found it missing.
     std::ignore = is_visible(session_.store.record_path(key));
-    return std::ranges::all_of(session_.store.objects(message["output"]), is_visible,
+    return std::ranges::all_of(session_.store.objects(outcome.output), is_visible,
                                &StoredObject::path);
   }
 
@@ -314,20 +314,19 @@ class SlurmExecutor final : public Executor {
   }
 
   void collect(Job& job) {
-    const std::map<Digest, Json>& replies = job.files.replies();
+    const std::map<Digest, Answer>& replies = job.files.replies();
     for (; !job.tasks.empty(); job.tasks.pop_front()) {
       Pending& pending = job.tasks.front();
       const auto reply = replies.find(pending.task.at("key"));
       if (reply == replies.end()) return;
       const auto& [key, message] = *reply;
-      bool visible = can_see(key, message);
-      const Json others = message.value("others", Json::object());
-      for (const auto& [other, answer] : others.items())
-        visible = can_see(other, answer) && visible;
+      bool visible = can_see(key, message.outcome);
+      for (const auto& [other, outcome] : message.others)
+        visible = can_see(other, outcome) && visible;
       if (!visible && !is_overdue(job)) return;
       if (visible) job.unseen_since.reset();
 
-      const std::string error = message.value("error", "");
+      const std::string& error = message.outcome.error;
       if (!error.empty() && pending.adopted) {
         queue_up(std::move(pending));
       } else if (tells_of_memory(error) && ++pending.attempts < kAttempts) {
@@ -335,7 +334,7 @@ class SlurmExecutor final : public Executor {
         job.starved.push_back(std::move(pending));
         read_queue_soon();
       } else {
-        replies_.push_back({.id = pending.id, .message = message});
+        replies_.push_back({message, pending.id});
       }
     }
   }

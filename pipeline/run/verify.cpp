@@ -42,9 +42,9 @@ std::optional<Json> task_behind(const Digest& key, Session& session) {
 }
 
 /// Empty if the reply has what the record has.
-std::string difference(const Json& reply, const Output& recorded) {
-  if (reply.contains("error")) return "now fails: " + to_plain(reply["error"]);
-  const Output fresh = reply.at("output");
+std::string difference(const Outcome& reply, const Output& recorded) {
+  if (reply.is(Outcome::State::failed)) return "now fails: " + reply.error;
+  const Output& fresh = reply.output;
   if (fresh.items != recorded.items) return "gives another artifact";
   std::vector<std::string> names;
   for (const Object& file : recorded.files) {
@@ -104,11 +104,11 @@ Verification recompute(Session& session) {
   const std::unique_ptr<Executor> executor = local_executor(session);
   const auto settle_one = [&] {
     const std::optional<Reply> reply = executor->wait(std::chrono::seconds(1));
-    if (!reply || reply->message.contains("progress")) return;
+    if (!reply || reply->outcome.is(Outcome::State::running)) return;
     const Check check = running.extract(reply->id).mapped();
-    const bool busy = reply->message.contains("busy");
+    const bool busy = reply->outcome.is(Outcome::State::busy);
     ++(busy ? result.passed_over : result.checked);
-    const std::string fault = busy ? "" : difference(reply->message, check.recorded);
+    const std::string fault = busy ? "" : difference(reply->outcome, check.recorded);
     if (!fault.empty()) result.faults.push_back(check.name + " " + fault);
   };
 

@@ -66,12 +66,13 @@ void WorkerPool::stop() {
   for (const auto& worker : std::exchange(workers_, {})) std::ignore = worker->end();
 }
 
-Json WorkerPool::ask(const Json& task) {
+Outcome WorkerPool::ask(const Json& task) {
   for (int attempt = 1;; ++attempt) {
     submit(0, task);
     std::optional<Reply> reply;
     while (!reply) reply = wait(std::chrono::seconds(1));
-    if (!reply->message.contains("died") || attempt == kAttemptsAfterDeath) return reply->message;
+    if (!reply->outcome.failed_by(Outcome::Cause::death) || attempt == kAttemptsAfterDeath)
+      return reply->outcome;
   }
 }
 
@@ -109,13 +110,14 @@ void WorkerPool::limit_idle_memory(int64_t bytes) {
 
 Reply WorkerPool::receive(size_t index) {
   Worker& worker = *workers_[index];
-  if (std::optional<Json> message = worker.channel.receive()) {
-    worker.busy = message->contains("progress");
-    worker.resident = message->value("resident", worker.resident);
-    return {.id = worker.task, .message = std::move(*message)};
+  if (const std::optional<Json> message = worker.channel.receive()) {
+    Reply reply{message->get<Answer>(), worker.task};
+    worker.busy = reply.outcome.is(Outcome::State::running);
+    if (!worker.busy) worker.resident = reply.resident;
+    return reply;
   }
-  Reply reply{.id = worker.task,
-              .message = {{"error", describe_death(worker.end())}, {"died", true}}};
+  Reply reply{{.outcome = Outcome::failure(describe_death(worker.end()), Outcome::Cause::death)},
+              worker.task};
   workers_.erase(workers_.begin() + static_cast<std::ptrdiff_t>(index));
   return reply;
 }

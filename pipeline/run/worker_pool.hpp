@@ -27,7 +27,7 @@ class WorkerPool {
   void stop();
 
   /// Runs one task while no other is running, and returns its answer.
-  Json ask(const Json& task);
+  Outcome ask(const Json& task);
 
   /// Gives `task` to an idle worker, or to a new one. Its replies carry `id`.
   void submit(size_t id, const Json& task);

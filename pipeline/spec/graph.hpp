@@ -43,4 +43,9 @@ Graph build_graph(Experiment experiment, const Manifest& manifest);
 /// With no targets, it starts from the wanted nodes.
 Graph subgraph(Graph graph, const std::vector<std::string>& targets);
 
+/// Whether node `i` is the last of its entry's.
+inline bool ends_entry(const Graph& graph, size_t i) {
+  return i + 1 == graph.size() || graph[i + 1].entry != graph[i].entry;
+}
+
 }  // namespace dgprobe::pipeline

@@ -21,12 +21,12 @@ std::vector<Json> JobFiles::tasks() const {
   return tasks;
 }
 
-void JobFiles::reply(const Digest& key, const Json& message) const {
+void JobFiles::reply(const Digest& key, const Answer& message) const {
   // An earlier start of this job may have been killed in the middle of a line.
   append_to_file(replies_file_, '\n' + to_line(Json::array({key, message})) + '\n');
 }
 
-const std::map<Digest, Json>& JobFiles::replies() {
+const std::map<Digest, Answer>& JobFiles::replies() {
   const std::string text = read_if_present(replies_file_).value_or("");
   for (size_t at = bytes_read_, end = 0; (end = text.find('\n', at)) != std::string::npos;
        at = end + 1) {

@@ -10,7 +10,7 @@
 
 #include "pipeline/core/digest.hpp"
 #include "pipeline/core/files.hpp"
-#include "pipeline/core/json.hpp"
+#include "pipeline/worker/answer.hpp"
 
 namespace dgprobe::pipeline {
 
@@ -22,15 +22,15 @@ class JobFiles {
   void create(const std::vector<const Json*>& tasks) const;
   /// Waits for the file to show on this machine.
   [[nodiscard]] std::vector<Json> tasks() const;
-  void reply(const Digest& key, const Json& message) const;
+  void reply(const Digest& key, const Answer& message) const;
   /// Those so far, by key.
-  const std::map<Digest, Json>& replies();
+  const std::map<Digest, Answer>& replies();
 
  private:
   fs::path file_;
   fs::path replies_file_;
   size_t bytes_read_ = 0;
-  std::map<Digest, Json> replies_;
+  std::map<Digest, Answer> replies_;
 };
 
 }  // namespace dgprobe::pipeline

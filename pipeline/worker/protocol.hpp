@@ -4,32 +4,25 @@
 //    "facts": {input: {…}}                                          to inspect, or
 //    "inputs": {input: [{"path", "digest", …}]}, "key", "store"     to run}
 //
-// A batch has its further tasks in "others", and the answer has theirs there, by key. With
-// "compare", the result is computed whatever the store has, and not kept. {"describe": path} asks
-// for an artifact as text. The worker answers with any number of {"progress": fraction}, and then
-// one of
-//
-//   {"facts"}   {"text"}   {"output", perhaps "cached"}   {"busy"}
-//   {"error", perhaps "bad_input", "of_item" or "damaged"}
-//
-// with the bytes that it keeps "resident". It has put the result in the store by then, so a
-// finished task outlives the driver.
+// A batch has its further tasks in "others". With "compare", the result is computed whatever the
+// store has, and not kept. {"describe": path} asks for an artifact as text. The worker sends an
+// `Answer` that is `running` any number of times, and then a last one. It has put the result in the
+// store by then, so a finished task outlives the driver.
 #pragma once
 
 #include <optional>
 #include <string>
 
 #include "pipeline/core/files.hpp"
-#include "pipeline/core/json.hpp"
+#include "pipeline/worker/answer.hpp"
 
 namespace dgprobe::pipeline {
 
 /// The descriptor on which a worker finds its end of the socket.
 constexpr int kWorkerSocket = 3;
 
-struct Reply {
-  size_t id;
-  Json message;
+struct Reply : Answer {
+  size_t id = 0;
 };
 
 class Channel {

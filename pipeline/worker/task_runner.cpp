@@ -19,6 +19,8 @@ namespace dgprobe::pipeline {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+using Cause = Outcome::Cause;
+using enum Outcome::State;
 
 /// A quicker task is cheaper to compute again after a power cut than to flush.
 constexpr double kSecondsWorthFlushing = 0.1;
@@ -67,13 +69,13 @@ bool inputs_are_whole(const Json& task) {
   return whole;
 }
 
-Json inspect(const Json& task, const Runtime& runtime) {
+Outcome inspect(const Json& task, const Runtime& runtime) {
   const Stage& stage = find_stage(task);
   const Context context(task, {}, {}, {});
   Json facts;
   runtime.around(context, [&] { facts = stage.inspect(context); });
   check_files_are_unchanged(stage, task.at("params"));
-  return {{"facts", facts}};
+  return {.state = done, .facts = facts};
 }
 
 /// While it lives, standard output and error go to the file, which stays only if it is not empty.
@@ -134,11 +136,11 @@ Usage share_of(Usage usage, int64_t i, int64_t n) {
   return usage;
 }
 
-Json to_error(const std::exception& error) {
-  Json reply{{"error", error.what()}};
-  if (dynamic_cast<const InputError*>(&error) != nullptr) reply["bad_input"] = true;
-  if (dynamic_cast<const ItemError*>(&error) != nullptr) reply["of_item"] = true;
-  return reply;
+Outcome to_error(const std::exception& error) {
+  Outcome outcome = Outcome::failure(error.what());
+  if (dynamic_cast<const ItemError*>(&error) != nullptr) outcome.cause = Cause::item;
+  if (dynamic_cast<const InputError*>(&error) != nullptr) outcome.cause = Cause::bad_input;
+  return outcome;
 }
 
 /// The tasks of one request, which are of one node.
@@ -153,14 +155,14 @@ class Batch {
   void add(const Json& task, bool waits) {
     const Digest key = task.at("key");
     Lock claim = waits ? store_.claim(key) : store_.try_claim(key);
-    const std::optional<Output> cached =
+    const std::optional<Output> found =
         claim && !task.contains("compare") ? find_cached(key, store_, digests()) : std::nullopt;
     if (!claim) {
-      replies_[key] = {{"busy", true}};
-    } else if (cached) {
-      replies_[key] = {{"output", *cached}, {"cached", true}};
+      replies_[key] = {.state = busy};
+    } else if (found) {
+      replies_[key] = {.state = cached, .output = *found};
     } else if (!inputs_are_whole(task)) {
-      replies_[key] = {{"error", "an input in the store is damaged"}, {"damaged", true}};
+      replies_[key] = Outcome::failure("an input in the store is damaged", Cause::damaged_input);
     } else {
       claims_.push_back(std::move(claim));
       tasks_.push_back(&task);
@@ -168,7 +170,7 @@ class Batch {
   }
 
   /// The replies, by key.
-  Json run() && {
+  std::map<Digest, Outcome> run() && {
     if (!tasks_.empty()) attempt(tasks_);
     return std::move(replies_);
   }
@@ -194,12 +196,12 @@ class Batch {
     for (size_t i = 0; tasks.size() > 1 && i < tasks.size(); ++i) attempt(tasks.subspan(i, 1));
   }
 
-  [[nodiscard]] Json diagnose(const Json& task, const std::exception& error) const {
+  [[nodiscard]] Outcome diagnose(const Json& task, const std::exception& error) const {
     if (fs::space(store_.root()).available < kLeastFreeBytes)
-      return {{"error",
-               fmt::format("the disk with the store {} is full; make room, or run `dgprobe gc`",
-                           store_.root().string())}};
-    if (!inputs_are_whole(task)) return {{"error", error.what()}, {"damaged", true}};
+      return Outcome::failure(
+          fmt::format("the disk with the store {} is full; make room, or run `dgprobe gc`",
+                      store_.root().string()));
+    if (!inputs_are_whole(task)) return Outcome::failure(error.what(), Cause::damaged_input);
     return to_error(error);
   }
 
@@ -249,7 +251,7 @@ class Batch {
                                            kSecondsForObject * static_cast<double>(moves.size())));
     }
     fs::remove(store_.checkpoint(key));
-    replies_[key] = {{"output", output}};
+    replies_[key] = {.state = done, .output = output};
   }
 
   const Stage& stage_;
@@ -258,34 +260,33 @@ class Batch {
   const std::function<void(double)>& progress_;
   std::vector<Lock> claims_;
   std::vector<const Json*> tasks_;
-  Json replies_ = Json::object();
+  std::map<Digest, Outcome> replies_;
 };
 
-Json run(const Json& task, const Runtime& runtime, const std::function<void(double)>& progress,
-         bool waits) {
+Answer run(const Json& task, const Runtime& runtime, const std::function<void(double)>& progress,
+           bool waits) {
   Batch batch(task, runtime, progress);
   batch.add(task, waits);
   // Waiting for one claim while holding another could deadlock.
   if (task.contains("others")) {
     for (const Json& other : task["others"]) batch.add(other, /*waits=*/false);
   }
-  Json replies = std::move(batch).run();
-  const Digest key = task.at("key");
-  Json reply = std::move(replies[key]);
-  replies.erase(key);
-  if (!replies.empty()) reply["others"] = std::move(replies);
+  Answer reply{.others = std::move(batch).run()};
+  reply.outcome = std::move(reply.others.extract(to_plain(task.at("key"))).mapped());
   return reply;
 }
 
 }  // namespace
 
-Json answer(const Json& task, const Runtime& runtime, const std::function<void(double)>& progress,
-            bool waits) try {
-  if (task.contains("describe"))
-    return {{"text", ArtifactReader(to_plain(task["describe"])).describe()}};
-  return task.contains("facts") ? inspect(task, runtime) : run(task, runtime, progress, waits);
+Answer answer(const Json& task, const Runtime& runtime, const std::function<void(double)>& progress,
+              bool waits) try {
+  if (task.contains("facts")) return {.outcome = inspect(task, runtime)};
+  if (!task.contains("describe")) return run(task, runtime, progress, waits);
+  Answer reply{.outcome = {.state = done}};
+  reply.outcome.output.text = ArtifactReader(to_plain(task["describe"])).describe();
+  return reply;
 } catch (const std::exception& error) {
-  return to_error(error);
+  return {.outcome = to_error(error)};
 }
 
 }  // namespace dgprobe::pipeline

@@ -59,12 +59,12 @@ void serve(const Runtime& runtime) {
     const auto progress = [&, last = Clock::now()](double fraction) mutable {
       if (Clock::now() - last < std::chrono::milliseconds(200)) return;
       last = Clock::now();
-      driver.send({{"progress", fraction}});
+      driver.send(Answer{.outcome = {.state = Outcome::State::running, .fraction = fraction}});
     };
-    Json reply = answer(*task, runtime, progress, /*waits=*/false);
+    Answer reply = answer(*task, runtime, progress, /*waits=*/false);
     // A command's memory is its own.
     if (!task->contains("folder")) resident = release_memory();
-    reply["resident"] = resident;
+    reply.resident = resident;
     driver.send(reply);
   }
 }
@@ -85,9 +85,10 @@ void run_job(const Runtime& runtime, const fs::path& file) {
   for (const Json& task : files.tasks()) {
     if (files.replies().contains(task.at("key"))) continue;
     wait_for_inputs(task);
-    const Json message = answer(task, runtime, [](double) {}, /*waits=*/true);
+    const Answer message = answer(task, runtime, [](double) {}, /*waits=*/true);
     // Slurm ends a job by signalling each of its processes, and a command may get it before we do.
-    if (message.contains("error")) std::this_thread::sleep_for(std::chrono::seconds(1));
+    if (message.outcome.is(Outcome::State::failed))
+      std::this_thread::sleep_for(std::chrono::seconds(1));
     files.reply(task.at("key"), message);
     release_memory();
   }

@@ -8,8 +8,6 @@
 namespace dgprobe {
 namespace {
 
-using pipeline::html_text;
-
 constexpr std::string_view kStyle = R"(
 body { font: 15px/1.5 system-ui, sans-serif; color: #1a1a1a; background: white; max-width: 72rem; margin: 0 auto; padding: 1rem 1.5rem 3rem; overflow-wrap: break-word }
 h2 { margin-top: 2.2rem; border-bottom: 1px solid #ccc }
@@ -67,7 +65,7 @@ std::string html_page(const std::string& title, const std::string& body_html) {
 </body>
 </html>
 )",
-                     html_text(title), kStyle, body_html, pipeline::kRunDetails);
+                     html_text(title), kStyle, body_html, kRunDetails);
 }
 
 void write_exhibit(Context& context, const std::string& name, const std::string& html) {

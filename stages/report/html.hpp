@@ -4,14 +4,11 @@
 
 #include <string>
 
-#include "pipeline/core/html.hpp"
 #include "stages/common/declare.hpp"
 #include "stages/lib/numerics/tensor.hpp"
+#include "stages/report/markup.hpp"
 
 namespace dgprobe {
-
-using pipeline::html_element;
-using pipeline::to_html;
 
 /// An image [C, H, W] from −1 to 1, with its pixels repeated until a side has at least `least`.
 /// Unless it has three channels, its first is shown in grey.

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "pipeline/core/html.hpp"
+#include "pipeline/core/text.hpp"
 
 namespace dgprobe {
 

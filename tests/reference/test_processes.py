@@ -189,7 +189,11 @@ def test_samples_have_the_datas_spread(name, dgprobe):
     run = dgprobe.experiment("""
 nodes:
   model: {stage: load_model, with: {source: model}}
-  x: {stage: sample, in: {model: model}, with: {count: 400, steps: 200, together: true}, publish: true}
+  x:
+    stage: sample
+    in: {model: model}
+    with: {count: 400, steps: 200, together: true}
+    publish: true
 """)
     samples = run.array("x", next((run.out / "x").glob("*.h5")))
     np.testing.assert_allclose(samples.std(0), DEVIATIONS, rtol=0.12, atol=1e-3)

@@ -1,4 +1,4 @@
-"""`ok` means right: data that is thin, off the model, repeated or stray, and what the seed changes."""
+"""`ok` means right: data that is thin, off the model, repeated or stray, and other seeds."""
 
 import csv
 import math
@@ -248,7 +248,11 @@ nodes:
   yeats:
     stage: yeats
     in: {model: model, points: x0}
-    grid: {spec: [gaussian 2 in 50, gaussian 30 in 50], t: [4, 30], samples: [8, 64], seed: [0, 1, 2]}
+    grid:
+      spec: [gaussian 2 in 50, gaussian 30 in 50]
+      t: [4, 30]
+      samples: [8, 64]
+      seed: [0, 1, 2]
   report: {stage: report, in: {rows: yeats}, with: {page: false}, publish: top}
   ablation:
     stage: ablation

@@ -15,6 +15,7 @@ from tests.reference.peer import (
     scaling,
     sigma_max,
     single_passes,
+    stable_diffusion,
     unet,
     whole_runs,
 )
@@ -23,6 +24,7 @@ PARTS = {
     "passes": single_passes.compare_passes,
     "exports": exports.compare_exports,
     "built_in": exports.compare_built_in,
+    "stable_diffusion": stable_diffusion.time_stable_diffusion,
     "sigma_max": sigma_max.compare_sigma_max,
     "recipe": whole_runs.compare_recipe,
     "table2": whole_runs.compare_table2,

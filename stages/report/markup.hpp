@@ -1,14 +1,13 @@
+// Text as HTML. The command line uses this too, so it needs no LibTorch.
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "pipeline/core/text.hpp"
 
-namespace dgprobe::pipeline {
+namespace dgprobe {
 
-/// Rows of cells, the header first.
-using TextTable = std::vector<std::vector<std::string>>;
+using pipeline::TextTable;
 
 /// Where a published page gets the run's costs and provenance. They differ from run to run, and so
 /// cannot be part of a stage's output.
@@ -16,9 +15,9 @@ constexpr std::string_view kRunDetails = "<!-- run details -->";
 
 /// Safe as an element's text, and within an attribute's quotes.
 inline std::string html_text(std::string_view text) {
-  static const Replacements kEscapes{
+  static const pipeline::Replacements kEscapes{
       {"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}};
-  return replaced(text, kEscapes);
+  return pipeline::replaced(text, kEscapes);
 }
 
 inline std::string html_element(const std::string& tag, std::string_view text) {
@@ -36,4 +35,4 @@ inline std::string to_html(const TextTable& table) {
   return html + "</table></div>\n";
 }
 
-}  // namespace dgprobe::pipeline
+}  // namespace dgprobe

@@ -9,9 +9,6 @@
 
 namespace dgprobe::pipeline {
 
-/// What each entry of the experiment cost when it was computed, in this run or an earlier one.
-std::string costs_as_csv(const RunReport& report);
-
 /// Each downloaded model, as "name@commit".
 std::set<std::string> origins(const Graph& graph);
 
