@@ -139,6 +139,23 @@ def decode(network, scheduler, x, steps, **options):
     return x
 
 
+@pytest.mark.parametrize("inverted", [False, True])
+def test_the_rate_of_a_flows_step_is_that_of_the_iteration_on_its_velocity(inverted, dgprobe):
+    scheduler = FLOW(invert_sigmas=inverted)
+    deviations = torch.logspace(0, -1, 12)
+    save(scheduler, dgprobe.folder, deviations)
+    np.save(dgprobe.folder / "x.npy", deviations * normal(1, 12))
+    run = invert(dgprobe, "--steps", 20, "--rho", inputs="x.npy", model="model")
+    scheduler.set_timesteps(20)
+    s = scheduler.sigmas.flip(0).double()[:, None]
+    s = 1 - s if inverted else s
+    variances = deviations**2
+    slopes = (s[1:] - (1 - s[1:]) * variances) / ((1 - s[1:]) ** 2 * variances + s[1:] ** 2)
+    truth = (s.diff(dim=0) * slopes).abs().amax(1)
+    rates = [float(row["rho"]) for row in table(run, "steps.csv")]
+    np.testing.assert_allclose(rates, truth, rtol=5e-3)
+
+
 @pytest.mark.parametrize(
     ("scheduler", "steps"),
     [

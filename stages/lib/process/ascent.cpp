@@ -28,6 +28,11 @@ class NoiseForecast {
   bool follows_trend_ = false;
 };
 
+Tensor start_of(const Step& step, const Ascent& ascent, const NoiseForecast& forecast) {
+  return ascent.options.accelerate ? step.undo(ascent.x, forecast.next())
+                                   : as_iterated(step).undo(ascent.x, at::zeros_like(ascent.x));
+}
+
 }  // namespace
 
 void ascend(const Denoiser& denoiser, std::span<const Step> steps, std::span<Ascent> ascents,
@@ -51,8 +56,7 @@ void ascend(const Denoiser& denoiser, std::span<const Step> steps, std::span<Asc
       options.push_back(ascent.options);
       options.back().tolerance =
           std::max(ascent.options.tolerance, ascent.share_of_noise * step.to.sigma);
-      starts.push_back(step.undo(
-          ascent.x, ascent.options.accelerate ? forecasts[i].next() : at::zeros_like(ascent.x)));
+      starts.push_back(start_of(step, ascent, forecasts[i]));
     }
     if (active.empty()) continue;
 

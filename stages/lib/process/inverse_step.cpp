@@ -29,12 +29,26 @@ double relaxation(double weight, double sigma) {
 
 }  // namespace
 
+Step as_iterated(Step step) {
+  NoiseLevel& from = step.from;
+  if (from.a != 1 - from.sigma || from.of_sample != -from.of_noise) return step;
+  from.a = step.to.a = 1;
+  from.of_sample = 0;
+  return step;
+}
+
+InverseStep::InverseStep(const Denoiser& denoiser, const Step& step)
+    : denoiser_(denoiser),
+      step_(step),
+      iterated_(as_iterated(step)),
+      gain_(iterated_.scale() > 0 ? iterated_.scale() : 1) {}
+
 /// One point's way to its solution.
 class InverseStep::Search {
  public:
   Search(const InverseStep& inverse, Tensor target, Tensor start, const InverseOptions& options)
       : inverse_(inverse),
-        step_(inverse.step_),
+        step_(inverse.iterated_),
         options_(options),
         relaxation_(options.accelerate ? relaxation(step_.weight(), step_.from.sigma) : 1),
         target_(std::move(target)),
@@ -105,12 +119,17 @@ class InverseStep::Search {
     since_best_ = 0;
     summary_.residual = miss;
     summary_.converged = miss <= options_.tolerance;
-    // g(x) = (a_t/a_s)·x_s + B·ε.
-    summary_.too_noisy =
-        std::isfinite(options_.most_noise) && step_.weight() != 0 && step_.scale() > 0 &&
-        (sample.x + sample.r - step_.scale() * target_).abs().max().item<double>() >
-            options_.most_noise * std::abs(step_.weight());
+    summary_.too_noisy = is_too_noisy(sample);
     return miss;
+  }
+
+  /// By Eq. 2, B·ε = x + (a_t/a_s)·(miss − x_s).
+  [[nodiscard]] bool is_too_noisy(const Sample& sample) const {
+    const Step& step = inverse_.step_;
+    if (!std::isfinite(options_.most_noise) || step.weight() == 0 || step.scale() == 0)
+      return false;
+    const Tensor weighted = sample.x + step.scale() * (sample.r / inverse_.gain_ - target_);
+    return weighted.abs().max().item<double>() > options_.most_noise * std::abs(step.weight());
   }
 
   /// Newton–Krylov from the best point, for as long as a share of its step makes ‖r‖ smaller.

@@ -35,12 +35,16 @@ struct StepSummary {
   double rate = kNone;
 };
 
+/// The step, in the terms in which its inverse is iterated. A flow has x = x₀ + σ·v, so its step is
+/// also that of a process with a = 1 whose noise is the velocity v. That gives the usual iteration,
+/// x ← x_s + (σ_t − σ_s)·v(x). In terms of ε it would crawl as the signal runs out.
+Step as_iterated(Step step);
+
 /// Undoes one step of a sampler: finds the x from which it leads to a given point. That x is a
-/// fixed point of g(x) = `step.undo(x_s, ε(x))`.
+/// fixed point of g(x) = `as_iterated(step).undo(x_s, ε(x))`.
 class InverseStep {
  public:
-  InverseStep(const Denoiser& denoiser, const Step& step)
-      : denoiser_(denoiser), step_(step), gain_(step.scale() > 0 ? step.scale() : 1) {}
+  InverseStep(const Denoiser& denoiser, const Step& step);
 
   /// Solves for each row of `targets`, from that of `starts` and with that of `options`. The points
   /// share their passes' batches.
@@ -55,6 +59,7 @@ class InverseStep {
 
   const Denoiser& denoiser_;
   Step step_;
+  Step iterated_;
   /// g(x) − x is this times the miss. With no signal left, Eq. 2 holds for any x, and the step is
   /// about x_s = σ_s·x.
   double gain_;

@@ -15,15 +15,17 @@ constexpr double kClearlyNegative = -0.02;
 }  // namespace
 
 Estimate spectral_rate(const Denoiser& denoiser, const SolvedStep& solved, const Random& random) {
-  const NoiseLevel& level = solved.step.from;
-  return solved.step.rate(extremes_by_lanczos(denoiser.linearize(solved.x, level),
-                                              random.split(level.index), {.steps = kRateSteps})
-                              .largest.estimate);
+  const Step step = as_iterated(solved.step);
+  const NoiseLevel& level = step.from;
+  return step.rate(extremes_by_lanczos(denoiser.linearize(solved.x, level),
+                                       random.split(level.index), {.steps = kRateSteps})
+                       .largest.estimate);
 }
 
 bool shows_fold(const Denoiser& denoiser, const SolvedStep& solved, Random random) {
-  const Linearization jacobian = denoiser.linearize(solved.x, solved.step.from);
-  const double weight = solved.step.weight();
+  const Step step = as_iterated(solved.step);
+  const Linearization jacobian = denoiser.linearize(solved.x, step.from);
+  const double weight = step.weight();
   const auto symmetric_part = [&](const Tensor& v) {
     return v - (weight / 2) * (jacobian.apply(v) + jacobian.apply_transposed(v));
   };
