@@ -21,8 +21,8 @@ inline pipeline::Needs model_needs(const Model::Size& size, int64_t dimension) {
   constexpr int64_t kVectorsHeld = 1536;
   return {.threads = std::max<int64_t>(1, activations / kActivationsPerThread),
           .most_threads = activations / kFewestPerThread,
-          // oneDNN lays its weights out once for each direction, and they also stay as they were.
-          .memory = pipeline::Needs().memory + (3 * weight_bytes) + (kVectorsHeld * 4 * dimension),
+          // oneDNN lays its weights out once for each direction.
+          .memory = pipeline::Needs().memory + (2 * weight_bytes) + (kVectorsHeld * 4 * dimension),
           .memory_per_item = traits.bytes_per_point,
           .batch = traits.batch,
           .gflop = kOperationsPerActivation * static_cast<double>(activations) / 1e9};
@@ -38,8 +38,9 @@ inline void try_conditions(const Model& model, const ModelData& data) {
 }
 
 /// Builds the model, and so refuses one that cannot run.
-inline pipeline::Json facts_of(const ModelData& data) {
+inline pipeline::Json facts_of(ModelData data) {
   const Model model(data);
+  data.weights.clear();  // so that each goes once a kernel has laid it out
   if (const Autoencoder* autoencoder = model.autoencoder()) {
     const Tensor image = at::zeros(data.autoencoder.image_shape).unsqueeze(0);
     std::ignore = autoencoder->decode(autoencoder->encode(image));

@@ -40,12 +40,12 @@ ModelData load(const Context& context) try {
 }
 
 Json inspect(const Context& context) try {
-  const ModelData model = load(context);
+  ModelData model = load(context);
   if (!context.boolean("per_point"))
     require_condition(model.inputs, merged(model.usual_condition, model.null_condition));
   if (model.architecture == "exported")
     ExportedNetwork::check("model.pt2", model.weights, model.process.at(0).t);
-  return facts_of(model);
+  return facts_of(std::move(model));
 } catch (const MissingCondition& error) {
   throw InputError(fmt::format(
       "{}. Choose a class with --set class=N, or give each point's condition with --set "

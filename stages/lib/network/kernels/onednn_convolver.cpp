@@ -20,20 +20,20 @@ memory::desc image(const Tensor& x) {
 class OneDnnConvolver final : public Convolver {
  public:
   OneDnnConvolver(const Tensor& weight, Window window)
-      : weight_(weight.contiguous()), window_(window) {
-    if (weight_.dim() == 2) weight_ = weight_.unsqueeze(2).unsqueeze(3);
+      : original_(weight.contiguous()), sizes_(weight.sizes().vec()), window_(window) {
+    sizes_.resize(4, 1);
   }
 
   Tensor apply(const Tensor& x, const Tensor& bias, const Tensor& residual) override {
     const int64_t stride = window_.stride;
-    Tensor y = at::empty({x.size(0), x.size(1) / stride, x.size(2) / stride, weight_.size(0)});
+    Tensor y = at::empty({x.size(0), x.size(1) / stride, x.size(2) / stride, sizes_[0]});
     run(bias.defined() ? Pass::biased : Pass::unbiased, x.contiguous(), y, bias);
     return residual.defined() ? y.add_(residual) : y;
   }
 
   Tensor apply_transposed(const Tensor& u) override {
     const int64_t stride = window_.stride;
-    Tensor x = at::empty({u.size(0), u.size(1) * stride, u.size(2) * stride, weight_.size(1)});
+    Tensor x = at::empty({u.size(0), u.size(1) * stride, u.size(2) * stride, sizes_[1]});
     run(Pass::transposed, x, u.contiguous());
     return x;
   }
@@ -66,10 +66,10 @@ class OneDnnConvolver final : public Convolver {
     execute(plan.primitive, arguments);
   }
 
-  [[nodiscard]] memory::desc bias_layout() const { return floats({weight_.size(0)}, Layout::a); }
+  [[nodiscard]] memory::desc bias_layout() const { return floats({sizes_[0]}, Layout::a); }
 
   Plan make_plan(Pass pass, const Tensor& x, const Tensor& y) {
-    const memory::desc any_weight = floats(weight_.sizes().vec(), Layout::any);
+    const memory::desc any_weight = floats(sizes_, Layout::any);
     const memory::dims stride(2, window_.stride);
     const memory::dims before(2, window_.pad_before);
     const memory::dims after(2, window_.pad_after);
@@ -94,14 +94,17 @@ class OneDnnConvolver final : public Convolver {
   memory packed(const memory::desc& layout) {
     const auto known = std::ranges::find(packed_, layout, &memory::get_desc);
     if (known != packed_.end()) return *known;
-    const memory plain = wrap(floats(weight_.sizes().vec(), Layout::oihw), weight_);
+    const memory source =
+        packed_.empty() ? wrap(floats(sizes_, Layout::oihw), original_) : packed_.front();
     const memory result(layout, engine());
-    execute(dnnl::reorder(plain, result), {{DNNL_ARG_FROM, plain}, {DNNL_ARG_TO, result}});
+    execute(dnnl::reorder(source, result), {{DNNL_ARG_FROM, source}, {DNNL_ARG_TO, result}});
+    original_.reset();
     return packed_.emplace_back(result);
   }
 
-  Tensor weight_;
-
+  /// It is let go once the weights have been laid out.
+  Tensor original_;
+  memory::dims sizes_;
   Window window_;
   std::map<std::array<int64_t, 5>, Plan> plans_;
   std::vector<memory> packed_;
