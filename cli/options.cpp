@@ -98,9 +98,9 @@ void add_run_options(CLI::App& command, Arguments& arguments) {
 
 CLI::Option* add_model(CLI::App& command, ProbeOptions& options) {
   return command
-      .add_option(
-          "--model", options.model,
-          "A diffusers folder, a Hugging Face name, or a folder with a TorchScript model.pt")
+      .add_option("--model", options.model,
+                  "A diffusers folder, a Hugging Face name, or a folder with an exported model.pt2 "
+                  "or a TorchScript model.pt")
       ->type_name("MODEL");
 }
 
@@ -119,7 +119,7 @@ void add_inversion_options(CLI::App& command, Arguments& arguments) {
       arguments.assignments.push_back(name + "=" + value);
     };
   };
-  command.add_option_function<std::string>("--steps", sets("steps"), "DDIM steps")
+  command.add_option_function<std::string>("--steps", sets("steps"), "Steps of the sampler")
       ->type_name("N")
 
       ->default_str("50");
@@ -165,7 +165,8 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_run_options(probe, arguments);
 
   CLI::App& invert =
-      add("invert", "Find the latents that DDIM takes to some images, and say how each step went",
+      add("invert",
+          "Find the latents that the sampler takes to some images, and say how each step went",
           "--model data/fashion-ddpm --input data/fashion-images --steps 50");
   add_inversion_options(invert, arguments);
   add_run_options(invert, arguments);

@@ -40,6 +40,10 @@ class Pictures {
     return x.defined() && x.dim() == 3 ? thumbnail(x, title, caption) : "";
   }
 
+  [[nodiscard]] bool are_codes() const {
+    return !points_.empty() && points_.begin()->second.open().has("image");
+  }
+
   [[nodiscard]] std::string inversion(const std::string& label) const {
     if (!inversions_.contains(label)) return "";
     const ArtifactReader chain = inversions_.at(label).open();
@@ -245,6 +249,11 @@ void write_probe_page(Context& context, const Selection& all, const TextTable& i
                    "What the model has learned near each point. ± is a standard error. ≥ and ≤ "
                    "mark bounds, and ? a value that its method could not resolve. report.csv has "
                    "every number, and report.h5 the raw data.");
+  if (pictures.are_codes()) {
+    body += html_element("p",
+                         "This is a latent model. The measurements are of the autoencoder's codes, "
+                         "and not of the pixels.");
+  }
   for (const std::string& line : overall_findings(all.rows)) body += html_element("p", line);
   if (input_notes.size() > 1) {
     const size_t shown = std::min(input_notes.size(), 1 + kMostDescribed);

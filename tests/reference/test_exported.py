@@ -177,6 +177,28 @@ def test_the_options_of_pytorchs_own_layers(build, tmp_path):
     assert "all" not in compare(Family(build, apply, (4, 6, 6)), tmp_path)
 
 
+@pytest.mark.parametrize("kind", [nn.GRU, nn.LSTM, nn.RNN])
+def test_recurrent_layers(kind, tmp_path):
+    family = Family(lambda: kind(8, 8, batch_first=True), lambda net, x, t: net(x)[0], (5, 8))
+    with torch.backends.mkldnn.flags(enabled=False):  # which has no forward derivative
+        assert "all" not in compare(family, tmp_path)
+
+
+def test_a_weight_that_the_network_clamps_in_place(tmp_path):
+    def call(net, x, t):
+        # PyTorch's jvp takes no write to a weight.
+        clamp = net.bias.clamp_ if torch.compiler.is_exporting() else net.bias.clamp
+        return (x @ net.weight + clamp(max=0)).sin()
+
+    assert compare(Family(lambda: nn.Linear(8, 8), call, (8,)), tmp_path) == set()
+
+
+def test_a_class_that_is_out_of_range_is_named(dgprobe):
+    FAMILIES["dit"].save(FAMILIES["dit"].seeded(), dgprobe.folder / "model")
+    run = dgprobe.probe(model="model", status=2, **{"class": 5000})
+    assert "label = 5000 is out of range" in run.stderr
+
+
 def test_a_batch_that_is_not_the_first_axis(tmp_path):
     def call(net, x, t):
         return net(x.transpose(0, 1)).transpose(0, 1)
@@ -249,6 +271,7 @@ class Function(nn.Module):
         (nn.BatchNorm1d(3), "call eval()"),
         (Function(lambda x: x + torch.randn_like(x)), "randn_like"),
         (Function(lambda x: x - x.mean(0)), "another output alone than in a batch"),
+        (Function(lambda x: {"sample": x, "noise": -x}), "several tensors of one shape"),
         (Function(lambda x: x[:, :2]), "in the shape of x, [3], and not [2]"),
         (Function(lambda x: torch.cond(x.sum() > 0, torch.sin, torch.cos, (x,))), "order.cond"),
     ],

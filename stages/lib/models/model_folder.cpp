@@ -36,7 +36,7 @@ ModelData from_export(const fs::path& folder) {
   NamedTensors records = exported::read_archive(folder / "model.pt2");
   const auto signature = ExportedNetwork::signature_of("model.pt2", records);
   if (!signature.takes_time)
-    throw std::invalid_argument("model.pt2 must be forward(x, t), and takes no t");
+    throw std::invalid_argument("model.pt2 must be forward(x, t), and takes no tensor t");
   const Process process = read_process(scheduler, signature.shape);
   if (process.continuous && signature.takes_whole_time) {
     throw std::invalid_argument(

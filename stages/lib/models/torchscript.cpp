@@ -36,7 +36,8 @@ torch::jit::Module load(const std::string& archive, at::Device device) try {
   return module;
 } catch (const c10::Error& error) {
   throw std::invalid_argument(fmt::format(
-      "model.pt is not a TorchScript module with a forward method. If torch.save wrote it, load it "
+      "model.pt is not a TorchScript module with a forward method. If torch.export.save wrote it, "
+      "name it model.pt2. If torch.save did, load it "
       "into its network in Python, and export that instead; see docs/export.md, or docs/models.md "
       "for torch.jit.trace ({})",
       error.what_without_backtrace()));

@@ -148,7 +148,8 @@ bool is_training(const std::map<std::string, Argument>& arguments) {
     const IValue& value = found->second.terms[0].literal;
     return value.isScalar() && value.toScalar().toBool();
   };
-  return is_set("training") || is_set("dropout_p") || (is_set("train") && is_set("p"));
+  return is_set("training") || is_set("dropout_p") ||
+         (is_set("train") && (is_set("p") || is_set("dropout")));
 }
 
 /// Reads one graph into the program. A block within it has names of its own.
@@ -288,6 +289,26 @@ void add_input(Program& program, const std::string& name, Slot slot, const json&
   program.inputs.push_back(std::move(input));
 }
 
+/// The place of the first tensor that the user's code returns. If another has its shape, as with a
+/// prediction of the sample beside one of the noise, either may be the one that is meant.
+size_t main_output(const json& module) {
+  const json& specs = module.at("signature").at("output_specs");
+  const auto is_users = [](const json& spec) { return spec.contains("user_output"); };
+  const auto sizes_of = [&](const json& spec) {
+    const auto name = spec.value(json::json_pointer("/user_output/arg/as_tensor/name"), "");
+    return name.empty() ? Shape()
+                        : shape_of(module.at("graph").at("tensor_values").at(name).at("sizes"));
+  };
+  const auto first = std::ranges::find_if(specs, is_users);
+  if (first == specs.end()) refuse("returns no tensor");
+  if (const Shape shape = sizes_of(*first);
+      !shape.empty() && std::ranges::count(specs, shape, sizes_of) > 1)
+    refuse(
+        "returns several tensors of one shape; wrap it so that it returns just the one that the "
+        "scheduler expects");
+  return static_cast<size_t>(first - specs.begin());
+}
+
 Program read_program(const NamedTensors& records, at::Device device) {
   const json model = json_of(records, "model.json");
   if (const json& version = model.at("schema_version"); version.at("major") != kSchemaMajor) {
@@ -315,10 +336,7 @@ Program read_program(const NamedTensors& records, at::Device device) {
   }
 
   const std::vector<Term> outputs = reader.read(model.at("graph_module").at("graph"));
-  const json& specs = signature.at("output_specs");
-  const auto first =
-      std::ranges::find_if(specs, [](const json& spec) { return spec.contains("user_output"); });
-  const std::optional<Slot> output = outputs.at(static_cast<size_t>(first - specs.begin())).slot;
+  const std::optional<Slot> output = outputs.at(main_output(model.at("graph_module"))).slot;
   if (!output) refuse("returns no tensor");
   program.output = *output;
   return program;

@@ -33,6 +33,19 @@ auto naming(const std::string& file, const Work& work) try {
       fmt::format("{} fails when it is run: {}", file, error.what_without_backtrace()));
 }
 
+/// A look-up that fails is the fault of this point's class, or of the time.
+template <class Work>
+auto in_range(const Condition& condition, double t, const Work& work) try {
+  return work();
+} catch (const c10::IndexError&) {
+  std::string given = fmt::format("t = {:g}", t);
+  for (const auto& [name, values] : condition) {
+    given += values.numel() == 1 ? fmt::format(" or {} = {:g}", name, values.item().toDouble())
+                                 : " or a value of " + name;
+  }
+  throw std::range_error(given + " is out of range for the network");
+}
+
 Shape without_batch(const Program::Input& input) {
   const bool has_batch = !input.shape.empty() && input.shape[0] == 1;
   return {input.shape.begin() + (has_batch ? 1 : 0), input.shape.end()};
@@ -41,7 +54,9 @@ Shape without_batch(const Program::Input& input) {
 Signature signature_from(const Program& program) {
   const std::vector<Program::Input>& inputs = program.inputs;
   if (inputs.empty() || inputs[0].shape.size() < 2 || !at::isFloatingType(inputs[0].type))
-    throw std::invalid_argument("must take a batch of points x [B, …] first");
+    throw std::invalid_argument(
+        "must take a batch of points x [B, …] first; keywords count in the order in which they "
+        "were exported");
   if (inputs[0].shape[0] != 1) {
     throw std::invalid_argument(fmt::format(
         "was exported for batches of exactly {}; give dynamic_shapes with "
@@ -100,7 +115,8 @@ std::shared_ptr<const Network> interpreted(std::shared_ptr<const Program> progra
   traits.batch = std::min(traits.batch, program->most_batch);
   return std::make_shared<AutogradNetwork>(
       [program = std::move(program), condition](const Tensor& x, double t) {
-        return program->run(arguments_of(*program, x, t, condition)).flatten(1).to(at::kFloat);
+        const auto run = [&] { return program->run(arguments_of(*program, x, t, condition)); };
+        return in_range(condition, t, run).flatten(1).to(at::kFloat);
       },
       traits);
 }
@@ -174,7 +190,9 @@ struct ExportedNetwork::Parts {
     return std::make_shared<GraphNetwork>(
         lowered.graph,
         [prelude = lowered.prelude, all = inputs, condition](double t) {
-          return prelude->run(contexts_of(all, t, condition, 1, prelude->device));
+          return in_range(condition, t, [&] {
+            return prelude->run(contexts_of(all, t, condition, 1, prelude->device));
+          });
         },
         traits);
   }

@@ -66,7 +66,8 @@ bool is_pure(const std::string& name, const c10::OperatorHandle& handle) {
       "*|"
       "pin_memory|record_stream|(new_)?empty.*_strided");
   // These draw only in training, which the reader refuses.
-  static const std::regex idle(".*dropout_?|scaled_dot_product_attention|rrelu_?");
+  static const std::regex idle(
+      ".*dropout_?|scaled_dot_product_attention|rrelu_?|gru|lstm|rnn_(tanh|relu)");
   if (std::regex_match(name, refused) && !std::regex_match(name, allowed)) return false;
   const auto& arguments = handle.schema().arguments();
   const bool writes_elsewhere = std::ranges::any_of(arguments, [&](const c10::Argument& argument) {
@@ -120,7 +121,7 @@ IValue Operation::argument(size_t i, c10::function_ref<IValue(Slot)> value_of) c
     terms.assign(static_cast<size_t>(formal.N().value_or(1)), terms[0]);
   }
   TORCH_CHECK(type->kind() == c10::TypeKind::ListType, name, " takes no list as ", formal.name());
-  c10::impl::GenericList list(type->containedType(0));
+  const c10::impl::GenericList list(type->containedType(0));
   for (const Term& term : terms) list.push_back(converted(get(term), type->containedType(0)));
   return list;
 }
@@ -188,7 +189,8 @@ Operation find_operation(const std::string& target) {
   }
   throw std::invalid_argument(fmt::format(
       "calls {:.200?}, which dgprobe does not run. It runs PyTorch's own operations on tensors, "
-      "other than those that draw random numbers, branch on values or reach outside the program",
+      "other than those that draw random numbers, branch on values or reach outside the program. "
+      "If the network was in training mode, call eval() before you export it",
       target));
 }
 

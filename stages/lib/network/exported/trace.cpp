@@ -27,7 +27,9 @@ std::vector<Slot> owners_of(const Program& program) {
     const std::optional<Slot> self = operation.self();
     if (!self || !operation.aliases()) continue;
     for (const Slot result : operation.results) owners[result] = owners[*self];
-    if (operation.writes() && program.values[owners[*self]].isTensor()) {
+    // Holding a weight within fixed bounds changes it once at most.
+    const bool settles = operation.name.starts_with("clamp") && operation.inputs().size() == 1;
+    if (operation.writes() && !settles && program.values[owners[*self]].isTensor()) {
       throw std::invalid_argument(
           "changes its own weights as it runs; call eval() before you export it");
     }
