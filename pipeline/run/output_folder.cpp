@@ -51,7 +51,7 @@ fs::path OutputFolder::obstacle(const Published& file) const {
 }
 
 fs::path OutputFolder::input_in_way(const Published& file) const {
-  fs::path path = lacks(file) ? obstacle(file) : fs::path();
+  const fs::path path = lacks(file) ? obstacle(file) : fs::path();
   return !path.empty() && is_input_(path) ? path : fs::path();
 }
 
@@ -73,6 +73,16 @@ void OutputFolder::save(const std::string& name, Ledger ledger) {
   if (ledger == ledgers_[name]) return;
   write_ledger(out_, name, ledger);
   ledgers_[name] = std::move(ledger);
+}
+
+void OutputFolder::write(const Publication& publication, const std::set<fs::path>& replaceable,
+                         Clearance& clearance) const {
+  if (const fs::path there = obstacle(publication.file);
+      !there.empty() && !replaceable.contains(there))
+    clearance.moved[there] = move_aside(there);
+  const fs::path path = out_ / publication.file.path;
+  if (publication.source.empty()) write_atomically(path, publication.text);
+  if (!publication.source.empty()) copy_atomically(publication.source, path);
 }
 
 void OutputFolder::publish(const std::string& name, const std::vector<Publication>& files,
@@ -116,13 +126,7 @@ void OutputFolder::publish(const std::string& name, const std::vector<Publicatio
     fresh.insert(fresh.end(), ledgers_[name].begin(), ledgers_[name].end());
     save(name, fresh);
   }
-  for (const auto& [path, publication] : missing) {
-    if (const fs::path there = obstacle(publication->file);
-        !there.empty() && !replaceable.contains(there))
-      clearance.moved[there] = move_aside(there);
-    if (publication->source.empty()) write_atomically(out_ / path, publication->text);
-    if (!publication->source.empty()) copy_atomically(publication->source, out_ / path);
-  }
+  for (const auto& [path, publication] : missing) write(*publication, replaceable, clearance);
   for (auto& [owner, ledger] : kept) save(owner, std::move(ledger));
 }
 

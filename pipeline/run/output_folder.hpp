@@ -46,6 +46,9 @@ class OutputFolder {
   [[nodiscard]] fs::path obstacle(const Published& file) const;
   /// Removes it if it is unchanged. Returns false if it stays ours, as the run reads it.
   bool retire(const Published& file, Clearance& clearance) const;
+  /// Moves aside what is in the way, unless it is `replaceable`.
+  void write(const Publication& publication, const std::set<fs::path>& replaceable,
+             Clearance& clearance) const;
   void save(const std::string& name, Ledger ledger);
 
   fs::path out_;

@@ -126,6 +126,14 @@ std::optional<Digest> digest_as_published(const fs::path& path, const StoredObje
   return digest_of(page);
 }
 
+/// Where `publish: true` puts the node "entry" or "entry[coordinates]".
+fs::path folder_of(const std::string& name) {
+  const size_t end = name.find('[');
+  if (end == std::string::npos) return with_short_names(name);
+  return with_short_names(name.substr(0, end) + '/' +
+                          path_component(name.substr(end + 1, name.size() - end - 2)));
+}
+
 void restore_from(const RunRecord& run, Session& session,
                   std::map<std::string, std::set<Published>>& ledgers) {
   const fs::path& out = session.options.out;
@@ -142,13 +150,10 @@ void restore_from(const RunRecord& run, Session& session,
 
     // A record does not say where a node was published, or whether it was. So an experiment's files
     // may be replaced, and are never removed.
-    std::string own = entry;
-    if (entry != node.name)
-      own += '/' + path_component(
-                       node.name.substr(entry.size() + 1, node.name.size() - entry.size() - 2));
+    const fs::path own = folder_of(node.name);
     for (const StoredObject& object :
          session.store.visible(node.output, fs::path(entry).filename())) {
-      for (const fs::path& path : {fs::path(object.name), with_short_names(own) / object.name}) {
+      for (const fs::path& path : {fs::path(object.name), own / object.name}) {
         if (const auto digest = digest_as_published(out / path, object, session))
           ledgers[built_in ? kBuiltIn : "restored"].insert(
               {.path = path,

@@ -101,7 +101,7 @@ TEST(Linearization, OfThePointCloudModelIsBlockDiagonal) {
     const auto recorded = LuoHu(fresh, schedule()).given(cloud);
     const Tensor x = random.normal(1, 3 * points);
     const Tensor dense =
-        dense_jacobian([&](const Tensor& y, int64_t t) { return recorded->forward(y, t); }, x);
+        dense_jacobian([&](const Tensor& y, double t) { return recorded->forward(y, t); }, x);
 
     Weights fixed = frozen(fresh);
     const Denoiser denoiser(LuoHu(fixed, schedule()).given(cloud), process(), {});

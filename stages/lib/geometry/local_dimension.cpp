@@ -179,6 +179,20 @@ void decide_without_gap(LocalDimension& result, const std::vector<NoiseLevel>& l
   }
 }
 
+/// The data is thick under the gap, so the most that any finer level counts is a lower bound.
+void bound_below(Estimate& lid, double thickness, std::span<const Level> finer_levels) {
+  lid.status = Status::lower_bound;
+  lid.note = fmt::format(
+      "{:.0f} directions lie above a clear gap. The data extends in others too, by {:.1g} or "
+      "less, and the noise is too coarse to be sure how many.",
+      lid.value, thickness);
+  for (const Level& finer : finer_levels) {
+    if (finer.above_gap.value <= lid.value || std::isnan(finer.above_gap.value)) continue;
+    lid.value = finer.above_gap.value;
+    lid.standard_error = finer.above_gap.standard_error;
+  }
+}
+
 }  // namespace
 
 LocalDimension local_dimension(const Denoiser& denoiser, const Tensor& x0,
@@ -229,22 +243,10 @@ LocalDimension local_dimension(const Denoiser& denoiser, const Tensor& x0,
     result.lid.note = fmt::format(
         "The spectrum has a clear gap at {} noise levels, and the clearest at σ={:.2g} (t={:g}).",
         chosen->clear_levels, level.noise.ratio(), level.noise.t);
-    if (const double thickness =
-            thickness_under(*chosen, result.levels, denoiser, random.split("asymmetry"));
-        thickness > 0) {
-      result.lid.status = Status::lower_bound;
-      result.lid.note = fmt::format(
-          "{:.0f} directions lie above a clear gap. The data extends in others too, by {:.1g} or "
-          "less, and the noise is too coarse to be sure how many.",
-          result.lid.value, thickness);
-      for (const Level& finer :
-           std::span<const Level>(std::as_const(result.levels).data(), chosen->finest)) {
-        if (finer.above_gap.value <= result.lid.value || std::isnan(finer.above_gap.value))
-          continue;
-        result.lid.value = finer.above_gap.value;
-        result.lid.standard_error = finer.above_gap.standard_error;
-      }
-    }
+    const double thickness =
+        thickness_under(*chosen, result.levels, denoiser, random.split("asymmetry"));
+    if (thickness > 0)
+      bound_below(result.lid, thickness, {std::as_const(result.levels).data(), chosen->finest});
   }
   if (result.lid.status != Status::unresolved) result.lid.note += other_scales(gaps, chosen);
   return result;

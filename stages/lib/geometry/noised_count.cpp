@@ -35,7 +35,7 @@ Estimate count_over_noise(const Denoiser& denoiser, const Tensor& x0, const Nois
                           const Target& target, const Random& random) {
   const bool is_clear = std::ranges::none_of(
       first.spectrum().values, [](double value) { return std::abs(value - kThreshold) < kMargin; });
-  const Estimate at_first =
+  Estimate at_first =
       is_clear ? first.count_above(kThreshold, target) : first.rough_count(kThreshold);
 
   std::vector<double> counts;

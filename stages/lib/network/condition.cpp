@@ -37,7 +37,8 @@ std::pair<std::string, Tensor> match_condition(const std::vector<ConditionInput>
                                                const std::string& name, const Tensor& values) {
   const ConditionInput& input = input_for(inputs, name);
   const Tensor rows = values.dim() <= std::ssize(input.shape) ? values.unsqueeze(0) : values;
-  if (rows.sizes().slice(1) != input.shape && !(input.is_class() && rows.numel() == rows.size(0))) {
+  const bool are_classes = input.is_class() && rows.numel() == rows.size(0);
+  if (rows.sizes().slice(1) != input.shape && !are_classes) {
     throw std::invalid_argument(
         fmt::format("the condition {:?} has shape {}, but each point takes {}", name,
                     values.sizes().vec(), input.shape));

@@ -28,10 +28,9 @@ double positive(ConfigReader& config, const std::string& key, double fallback) {
 
 /// From `first` to `last`, evenly in the ρ-th root (Karras et al., 2022), or in the logarithm if ρ
 /// is 0.
-Tensor spaced(double first, double last, int64_t count, double rho) {
-  if (rho == 0) return at::linspace(std::log(first), std::log(last), count, at::kDouble).exp();
-  return at::linspace(std::pow(first, 1 / rho), std::pow(last, 1 / rho), count, at::kDouble)
-      .pow(rho);
+Tensor spaced(double from, double to, int64_t count, double rho) {
+  if (rho == 0) return at::linspace(std::log(from), std::log(to), count, at::kDouble).exp();
+  return at::linspace(std::pow(from, 1 / rho), std::pow(to, 1 / rho), count, at::kDouble).pow(rho);
 }
 
 /// The factor on σ/a that diffusers' pipelines choose for a point. Each token is a row, or 2×2

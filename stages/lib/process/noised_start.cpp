@@ -28,6 +28,30 @@ struct Relaxation {
   int64_t rounds = 0;
   int64_t stalled = 0;
   bool over = false;
+
+  /// Counts a round, and returns whether it is the best so far.
+  bool observe(const Tensor& miss, int64_t most_rounds, const NoisedStartOptions& options) {
+    const double latest = euclidean_norm(miss) / std::sqrt(miss.numel());
+    const double share = latest / error;
+    const bool is_best = latest < error;
+    stalled = share < 0.99 ? 0 : stalled + 1;
+    if (is_best) {
+      error = latest;
+      rate = rounds > 0 ? share : kNone;
+    }
+    over = ++rounds >= most_rounds || stalled >= kPatience || latest <= options.tolerance ||
+           (latest <= options.goal && share > kQuickRate);
+    return is_best;
+  }
+
+  /// That of the k-th of the steps. The first has the residual of them all.
+  [[nodiscard]] StepSummary summary(size_t k, int64_t branches, double most_error) const {
+    return {.solver = Solver::noised,
+            .converged = k > 0 || error <= most_error,
+            .passes = rounds * branches,
+            .residual = k == 0 ? error : 0,
+            .rate = rate};
+  }
 };
 
 }  // namespace
@@ -48,7 +72,7 @@ void start_from_noise(const Denoiser& denoiser, std::span<const Step> steps,
     points.push_back(
         {.x = gain * ascents[i].x + sigma * noise[i], .velocity = at::zeros_like(ascents[i].x)});
 
-  while (true) {
+  while (!std::ranges::all_of(points, &Relaxation::over)) {
     std::vector<size_t> active;
     std::vector<Tensor> rows;
     for (size_t i = 0; i < points.size(); ++i) {
@@ -56,7 +80,6 @@ void start_from_noise(const Denoiser& denoiser, std::span<const Step> steps,
       active.push_back(i);
       rows.push_back(points[i].x);
     }
-    if (active.empty()) break;
     std::vector<Tensor> levels(head.size() + 1);
     levels.back() = at::cat(rows);
     for (size_t k = head.size(); k-- > 0;)
@@ -66,18 +89,11 @@ void start_from_noise(const Denoiser& denoiser, std::span<const Step> steps,
       Relaxation& point = points[active[row]];
       const Tensor& target = ascents[active[row]].x;
       const Tensor miss = target - levels[0][row];
-      const double error = euclidean_norm(miss) / std::sqrt(miss.numel());
-      const double rate = error / point.error;
-      point.stalled = rate < 0.99 ? 0 : point.stalled + 1;
-      if (error < point.error) {
-        point.error = error;
-        point.rate = point.rounds > 0 ? rate : kNone;
+      if (point.observe(miss, most_rounds, options)) {
         point.path.clear();
         for (const Tensor& level : std::span(levels).subspan(1))
           point.path.push_back(level.narrow(0, row, 1));
       }
-      point.over = ++point.rounds >= most_rounds || point.stalled >= kPatience ||
-                   error <= options.tolerance || (error <= options.goal && rate > kQuickRate);
       point.velocity = (point.rounds > kPlainRounds ? kMomentum : 0) * point.velocity + gain * miss;
       point.x = (point.x + point.velocity)
                     .clamp(gain * target - kMostNoise * sigma, gain * target + kMostNoise * sigma);
@@ -87,11 +103,7 @@ void start_from_noise(const Denoiser& denoiser, std::span<const Step> steps,
   for (size_t i = 0; i < points.size(); ++i) {
     const Relaxation& point = points[i];
     for (size_t k = 0; k < head.size(); ++k) {
-      const StepSummary summary{.solver = Solver::noised,
-                                .converged = k > 0 || point.error <= options.most_error,
-                                .passes = point.rounds * denoiser.branches(),
-                                .residual = k == 0 ? point.error : 0,
-                                .rate = point.rate};
+      const StepSummary summary = point.summary(k, denoiser.branches(), options.most_error);
       ascents[i].steps.push_back({.step = head[k], .summary = summary, .x = point.path[k]});
     }
     ascents[i].noise = (point.path.back() - gain * ascents[i].x) / sigma;

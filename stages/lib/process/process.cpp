@@ -23,14 +23,14 @@ double grid_ratio(const Process& process, int64_t t) {
 }
 
 /// The i-th from the cleanest. The arithmetic is NumPy's, so that ties round as in diffusers.
-int64_t timestep_of(int64_t i, int64_t count, int64_t timesteps, const Sampler& sampler) {
-  if (sampler.spacing == Spacing::leading) return (i * (timesteps / count)) + sampler.offset;
-  const auto end = static_cast<double>(timesteps);
-  const auto steps = static_cast<double>(count);
+int64_t timestep_of(int64_t i, int64_t steps, int64_t end, const Sampler& sampler) {
+  if (sampler.spacing == Spacing::leading) return (i * (end / steps)) + sampler.offset;
+  const auto length = static_cast<double>(end);
+  const auto count = static_cast<double>(steps);
   if (sampler.spacing == Spacing::linspace)
-    return std::llrint(static_cast<double>(i) * ((end - 1) / std::max(steps - 1, 1.0)));
-  const double stride = end - (end - (end / steps));
-  return std::llrint(end - (static_cast<double>(count - 1 - i) * stride)) - 1;
+    return std::llrint(static_cast<double>(i) * ((length - 1) / std::max(count - 1, 1.0)));
+  const double stride = length - (length - (length / count));
+  return std::llrint(length - (static_cast<double>(steps - 1 - i) * stride)) - 1;
 }
 
 std::vector<Step> continuous_chain(const Process& process, int64_t count) {

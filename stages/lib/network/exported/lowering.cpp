@@ -29,6 +29,14 @@ Values call_on(const Operation& operation, const std::vector<Slot>& slots,
       operands.front().device());
 }
 
+void rename_inputs(Operation& operation, const std::map<Slot, Slot>& names) {
+  for (Argument& argument : operation.arguments) {
+    for (Term& term : argument.terms) {
+      if (term.slot && names.contains(*term.slot)) term.slot = names.at(*term.slot);
+    }
+  }
+}
+
 }  // namespace
 
 Tensors Prelude::run(const Tensors& arguments) const {
@@ -55,11 +63,7 @@ Lowering::Lowering(const Program& program, const Trace& trace)
       prelude_->operations.push_back(operation);
     }
     if (trace.source_of(operation) != Source::x) continue;
-    for (Argument& argument : operation.arguments) {
-      for (Term& term : argument.terms) {
-        if (term.slot && same.contains(*term.slot)) term.slot = same.at(*term.slot);
-      }
-    }
+    rename_inputs(operation, same);
     if (changes_nothing(operation)) {
       same[operation.results[0]] = operation.self().value_or(0);
     } else {

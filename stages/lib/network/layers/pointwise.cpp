@@ -16,8 +16,9 @@ Tensor gelu_of(const Tensor& x, bool by_tanh, Tensors* saved) {
   }
   Tensor y = at::empty(x.sizes());
   if (saved != nullptr) *saved = {at::empty(x.sizes())};
-  const std::array rows{Rows(x), Rows(y), Rows(saved != nullptr ? saved->front() : y)};
-  const auto& [from, to, slopes] = rows;
+  const Rows from(x);
+  const Rows to(y);
+  const Rows slopes(saved != nullptr ? saved->front() : y);
   const int64_t n = x.size(-1);
   to.each([&](int64_t i) {
     sweeps::gelu(from[i], to[i], saved != nullptr ? slopes[i] : nullptr, n, by_tanh);

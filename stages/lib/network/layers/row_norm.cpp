@@ -25,8 +25,11 @@ Tensor RowNorm::forward(const Tensors& inputs, Tensors* saved) const {
   const int64_t n = x.size(-1);
   Tensor y = at::empty(x.sizes());
   const Tensor table = at::empty({x.numel() / n, 2});
-  const std::array rows{Rows(x), Rows(table), Rows(scale), Rows(shift), Rows(y)};
-  const auto& [from, moments, scales, shifts, to] = rows;
+  const Rows from(x);
+  const Rows moments(table);
+  const Rows scales(scale);
+  const Rows shifts(shift);
+  const Rows to(y);
   to.each([&](int64_t i) {
     const sweeps::Moments found =
         sweeps::moments(from[i], n, centres_, static_cast<float>(epsilon_));
@@ -47,9 +50,11 @@ Tensor RowNorm::differentiate(const Tensor& v, const Tensors& saved, bool transp
   }
   const int64_t n = v.size(-1);
   Tensor y = at::empty(v.sizes());
-  const std::array rows{Rows(saved[kX]), Rows(saved[kMoments]), Rows(saved[kScale]), Rows(v),
-                        Rows(y)};
-  const auto& [points, moments, scales, from, to] = rows;
+  const Rows points(saved[kX]);
+  const Rows moments(saved[kMoments]);
+  const Rows scales(saved[kScale]);
+  const Rows from(v);
+  const Rows to(y);
   to.each([&](int64_t i) {
     sweeps::differentiate({.x = points[i],
                            .moments = {.mean = moments[i][0], .r = moments[i][1]},
