@@ -16,7 +16,7 @@ set lmargin at screen 0.1152; set rmargin at screen 0.4727; set tmargin at scree
 set label 'iteration' at screen 0.2939,0.4623 center; set label 'residual |x − g(x)|' at screen 0.0197,0.6721 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
 unset logscale x; set xrange [-1.94:52.94]; set xtics 10
-set logscale y; set yrange [5.2462315e-06:0.14780357]; set ytics ('10^{-6}' 1e-06, '10^{-5}' 1e-05, '0.0001' 0.0001, '0.001' 0.001, '0.01' 0.01, '0.1' 0.1)
+set logscale y; set yrange [4.0115611e-06:0.14795429]; set ytics ('10^{-6}' 1e-06, '10^{-5}' 1e-05, '0.0001' 0.0001, '0.001' 0.001, '0.01' 0.01, '0.1' 0.1)
 plot data index 0 using 1:2 with lines lw 1.5 lc rgb '#0072b2', \
   data index 0 using 1:2 with points pt 7 ps 0.8 lc rgb 'white', \
   data index 0 using 1:2:($3 > 0 ? 7 : 6) with points pt variable ps 0.8 lw 1.3 lc rgb '#0072b2', \
@@ -36,7 +36,7 @@ set lmargin at screen 0.6152; set rmargin at screen 0.9727; set tmargin at scree
 set label 'iteration' at screen 0.7939,0.4623 center; set label 'residual |x − g(x)|' at screen 0.5197,0.6721 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
 unset logscale x; set xrange [-1.94:52.94]; set xtics 10
-set logscale y; set yrange [6.0026082e-06:0.71192096]; set ytics ('10^{-6}' 1e-06, '10^{-5}' 1e-05, '0.0001' 0.0001, '0.001' 0.001, '0.01' 0.01, '0.1' 0.1)
+set logscale y; set yrange [4.2224219e-06:0.73148011]; set ytics ('10^{-6}' 1e-06, '10^{-5}' 1e-05, '0.0001' 0.0001, '0.001' 0.001, '0.01' 0.01, '0.1' 0.1)
 plot data index 5 using 1:2 with lines lw 1.5 lc rgb '#0072b2', \
   data index 5 using 1:2 with points pt 7 ps 0.8 lc rgb 'white', \
   data index 5 using 1:2:($3 > 0 ? 7 : 6) with points pt variable ps 0.8 lw 1.3 lc rgb '#0072b2', \
@@ -56,7 +56,7 @@ set lmargin at screen 0.1152; set rmargin at screen 0.4727; set tmargin at scree
 set label 'iteration' at screen 0.2939,0.0257 center; set label 'residual |x − g(x)|' at screen 0.0197,0.2354 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
 unset logscale x; set xrange [-1.94:52.94]; set xtics 10
-set logscale y; set yrange [1.0801817e-05:5213281.9]; set ytics ('10^{-5}' 1e-05, '0.001' 0.001, '0.1' 0.1, '10' 10, '1000' 1000, '10^{5}' 100000)
+set logscale y; set yrange [3.8815833e-06:15814332]; set ytics ('10^{-6}' 1e-06, '0.001' 0.001, '1' 1, '1000' 1000, '10^{6}' 1e+06)
 plot data index 10 using 1:2 with lines lw 1.5 lc rgb '#0072b2', \
   data index 10 using 1:2 with points pt 7 ps 0.8 lc rgb 'white', \
   data index 10 using 1:2:($3 > 0 ? 7 : 6) with points pt variable ps 0.8 lw 1.3 lc rgb '#0072b2', \
@@ -76,7 +76,7 @@ set lmargin at screen 0.6152; set rmargin at screen 0.9727; set tmargin at scree
 set label 'iteration' at screen 0.7939,0.0257 center; set label 'residual |x − g(x)|' at screen 0.5197,0.2354 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
 unset logscale x; set xrange [-1.94:52.94]; set xtics 10
-set logscale y; set yrange [1.3770232e-05:36035713]; set ytics ('10^{-5}' 1e-05, '0.01' 0.01, '10' 10, '10000' 10000, '10^{7}' 1e+07)
+set logscale y; set yrange [3.2549038e-06:4.0361314e+08]; set ytics ('10^{-6}' 1e-06, '0.001' 0.001, '1' 1, '1000' 1000, '10^{6}' 1e+06)
 plot data index 15 using 1:2 with lines lw 1.5 lc rgb '#0072b2', \
   data index 15 using 1:2 with points pt 7 ps 0.8 lc rgb 'white', \
   data index 15 using 1:2:($3 > 0 ? 7 : 6) with points pt variable ps 0.8 lw 1.3 lc rgb '#0072b2', \

@@ -16,7 +16,7 @@ set lmargin at screen 0.1152; set rmargin at screen 0.4727; set tmargin at scree
 set label 'timestep t' at screen 0.2939,0.0456 center; set label 'κ' at screen 0.0197,0.4179 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
 unset logscale x; set xrange [-3.82:104.82]; set xtics 20
-set logscale y; set yrange [4.8987741:39744.917]; set ytics ('1' 1, '10' 10, '100' 100, '1000' 1000, '10000' 10000)
+set logscale y; set yrange [3.3556548:16625.222]; set ytics ('1' 1, '10' 10, '100' 100, '1000' 1000, '10000' 10000)
 plot data index 0 using 1:2 with lines lw 1.5 lc rgb '#0072b2', \
   data index 0 using 1:2 with points pt 7 ps 0.8 lc rgb 'white', \
   data index 0 using 1:2:($3 > 0 ? 7 : 6) with points pt variable ps 0.8 lw 1.3 lc rgb '#0072b2', \
@@ -38,7 +38,7 @@ set lmargin at screen 0.6152; set rmargin at screen 0.9727; set tmargin at scree
 set label 'timestep t' at screen 0.7939,0.0456 center; set label 'ρ' at screen 0.5197,0.4179 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
 unset logscale x; set xrange [-3.82:104.82]; set xtics 20
-unset logscale y; set yrange [-0.003959136:0.069944735]; set ytics 0.02
+unset logscale y; set yrange [-0.0039147673:0.06916089]; set ytics 0.02
 plot data index 5 using 1:2 with lines lw 1.5 lc rgb '#0072b2', \
   data index 5 using 1:2 with points pt 7 ps 0.8 lc rgb 'white', \
   data index 5 using 1:2:($3 > 0 ? 7 : 6) with points pt variable ps 0.8 lw 1.3 lc rgb '#0072b2', \

@@ -30,7 +30,7 @@ set lmargin at screen 0.5576; set rmargin at screen 0.7364; set tmargin at scree
 set label 'timestep t' at screen 0.6470,0.7800 center; set label 'dimension of a point' at screen 0.5098,0.8723 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
 unset logscale x; set xrange [-3.82:104.82]; set xtics 20
-unset logscale y; set yrange [0.50095259:3.1717103]; set ytics 0.5
+unset logscale y; set yrange [0.88:3.12]; set ytics 0.5
 plot data index 2 using 1:2:3 with filledcurves fs transparent solid 0.2 noborder lc rgb '#555555', \
   data index 3 using 1:2 with lines lw 2 lc rgb '#555555'
 
@@ -38,8 +38,8 @@ unset key; unset label; set title 'Diagram of the projection' offset 0,-0.6
 set lmargin at screen 0.8076; set rmargin at screen 0.9864; set tmargin at screen 0.9367; set bmargin at screen 0.8078
 set label 'birth' at screen 0.8970,0.7800 center; set label 'death' at screen 0.7598,0.8723 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
-unset logscale x; set xrange [-0.097736549:1.726679]; set xtics 0.5
-unset logscale y; set yrange [-0.12907675:2.280356]; set ytics 0.5
+unset logscale x; set xrange [-0.097975373:1.7308983]; set xtics 0.5
+unset logscale y; set yrange [-0.12931558:2.2845752]; set ytics 0.5
 plot data index 4 using 1:2:3 with filledcurves fs transparent solid 0.2 noborder lc rgb '#e69f00', \
   data index 5 using 1:2 with points pt 7 ps 0.8 lc rgb 'white', \
   data index 5 using 1:2:($3 > 0 ? 7 : 6) with points pt variable ps 0.8 lw 1.3 lc rgb '#0072b2', \
@@ -67,7 +67,7 @@ set lmargin at screen 0.5576; set rmargin at screen 0.7364; set tmargin at scree
 set label 'timestep t' at screen 0.6470,0.5878 center; set label 'dimension of a point' at screen 0.5098,0.6801 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
 unset logscale x; set xrange [-3.82:104.82]; set xtics 20
-unset logscale y; set yrange [0.86893269:3.3155225]; set ytics 0.5
+unset logscale y; set yrange [0.86003941:3.4726371]; set ytics 0.5
 plot data index 10 using 1:2:3 with filledcurves fs transparent solid 0.2 noborder lc rgb '#555555', \
   data index 11 using 1:2 with lines lw 2 lc rgb '#555555'
 
@@ -75,8 +75,8 @@ unset key; unset label; set title 'Diagram of the projection' offset 0,-0.6
 set lmargin at screen 0.8076; set rmargin at screen 0.9864; set tmargin at screen 0.7445; set bmargin at screen 0.6157
 set label 'birth' at screen 0.8970,0.5878 center; set label 'death' at screen 0.7598,0.6801 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
-unset logscale x; set xrange [-0.064034142:1.1312699]; set xtics 0.2
-unset logscale y; set yrange [-0.090741706:1.6031035]; set ytics 0.5
+unset logscale x; set xrange [-0.063774147:1.1266766]; set xtics 0.2
+unset logscale y; set yrange [-0.09048171:1.5985102]; set ytics 0.5
 plot data index 12 using 1:2:3 with filledcurves fs transparent solid 0.2 noborder lc rgb '#e69f00', \
   data index 13 using 1:2 with points pt 7 ps 0.8 lc rgb 'white', \
   data index 13 using 1:2:($3 > 0 ? 7 : 6) with points pt variable ps 0.8 lw 1.3 lc rgb '#0072b2', \
@@ -104,7 +104,7 @@ set lmargin at screen 0.5576; set rmargin at screen 0.7364; set tmargin at scree
 set label 'timestep t' at screen 0.6470,0.3956 center; set label 'dimension of a point' at screen 0.5098,0.4879 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
 unset logscale x; set xrange [-3.82:104.82]; set xtics 20
-unset logscale y; set yrange [0.84253418:3.7818961]; set ytics 0.5
+unset logscale y; set yrange [0.82408093:4.0062113]; set ytics 1
 plot data index 18 using 1:2:3 with filledcurves fs transparent solid 0.2 noborder lc rgb '#555555', \
   data index 19 using 1:2 with lines lw 2 lc rgb '#555555'
 
@@ -112,8 +112,8 @@ unset key; unset label; set title 'Diagram of the projection' offset 0,-0.6
 set lmargin at screen 0.8076; set rmargin at screen 0.9864; set tmargin at screen 0.5524; set bmargin at screen 0.4235
 set label 'birth' at screen 0.8970,0.3956 center; set label 'death' at screen 0.7598,0.4879 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
-unset logscale x; set xrange [-0.081721509:1.4437467]; set xtics 0.5
-unset logscale y; set yrange [-0.10857844:1.9182191]; set ytics 0.5
+unset logscale x; set xrange [-0.081719134:1.4437047]; set xtics 0.5
+unset logscale y; set yrange [-0.10857607:1.9181772]; set ytics 0.5
 plot data index 20 using 1:2:3 with filledcurves fs transparent solid 0.2 noborder lc rgb '#e69f00', \
   data index 21 using 1:2 with points pt 7 ps 0.8 lc rgb 'white', \
   data index 21 using 1:2:($3 > 0 ? 7 : 6) with points pt variable ps 0.8 lw 1.3 lc rgb '#0072b2', \
@@ -141,7 +141,7 @@ set lmargin at screen 0.5576; set rmargin at screen 0.7364; set tmargin at scree
 set label 'timestep t' at screen 0.6470,0.2035 center; set label 'dimension of a point' at screen 0.5098,0.2958 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
 unset logscale x; set xrange [-3.82:104.82]; set xtics 20
-unset logscale y; set yrange [-1.2627501:3.6020638]; set ytics 1
+unset logscale y; set yrange [-1.5122192:3.8840202]; set ytics 1
 plot data index 26 using 1:2:3 with filledcurves fs transparent solid 0.2 noborder lc rgb '#555555', \
   data index 27 using 1:2 with lines lw 2 lc rgb '#555555'
 
@@ -149,8 +149,8 @@ unset key; unset label; set title 'Diagram of the projection' offset 0,-0.6
 set lmargin at screen 0.8076; set rmargin at screen 0.9864; set tmargin at screen 0.3602; set bmargin at screen 0.2313
 set label 'birth' at screen 0.8970,0.2035 center; set label 'death' at screen 0.7598,0.2958 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
-unset logscale x; set xrange [-0.040130711:0.70897589]; set xtics 0.2
-unset logscale y; set yrange [-0.057655717:1.0185843]; set ytics 0.2
+unset logscale x; set xrange [-0.040361377:0.71305099]; set xtics 0.2
+unset logscale y; set yrange [-0.057886384:1.0226594]; set ytics 0.2
 plot data index 28 using 1:2:3 with filledcurves fs transparent solid 0.2 noborder lc rgb '#e69f00', \
   data index 29 using 1:2 with points pt 7 ps 0.8 lc rgb 'white', \
   data index 29 using 1:2:($3 > 0 ? 7 : 6) with points pt variable ps 0.8 lw 1.3 lc rgb '#0072b2', \
@@ -178,7 +178,7 @@ set lmargin at screen 0.5576; set rmargin at screen 0.7364; set tmargin at scree
 set label 'timestep t' at screen 0.6470,0.0113 center; set label 'dimension of a point' at screen 0.5098,0.1036 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
 unset logscale x; set xrange [-3.82:104.82]; set xtics 20
-unset logscale y; set yrange [0.035666255:3.5226922]; set ytics 1
+unset logscale y; set yrange [-0.05298415:3.5600256]; set ytics 1
 plot data index 34 using 1:2:3 with filledcurves fs transparent solid 0.2 noborder lc rgb '#555555', \
   data index 35 using 1:2 with lines lw 2 lc rgb '#555555'
 
@@ -186,8 +186,8 @@ unset key; unset label; set title 'Diagram of the projection' offset 0,-0.6
 set lmargin at screen 0.8076; set rmargin at screen 0.9864; set tmargin at screen 0.1680; set bmargin at screen 0.0392
 set label 'birth' at screen 0.8970,0.0113 center; set label 'death' at screen 0.7598,0.1036 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
-unset logscale x; set xrange [-0.06519501:1.1517785]; set xtics 0.5
-unset logscale y; set yrange [-0.083574699:1.4764864]; set ytics 0.5
+unset logscale x; set xrange [-0.064814665:1.1450591]; set xtics 0.5
+unset logscale y; set yrange [-0.083194355:1.4697669]; set ytics 0.5
 plot data index 36 using 1:2:3 with filledcurves fs transparent solid 0.2 noborder lc rgb '#e69f00', \
   data index 37 using 1:2 with points pt 7 ps 0.8 lc rgb 'white', \
   data index 37 using 1:2:($3 > 0 ? 7 : 6) with points pt variable ps 0.8 lw 1.3 lc rgb '#0072b2', \

@@ -28,7 +28,7 @@ set lmargin at screen 0.5576; set rmargin at screen 0.7364; set tmargin at scree
 set label 'timestep t' at screen 0.6470,0.4804 center; set label 'κ' at screen 0.5098,0.6984 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
 set logscale x; set xrange [1.3960674:1146.0764]; set xtics ('1' 1, '3' 3, '10' 10, '30' 30, '100' 100, '300' 300, '1000' 1000, '3000' 3000)
-unset logscale y; set yrange [-0.71207376:12.57997]; set ytics 5
+unset logscale y; set yrange [-0.70790763:12.506368]; set ytics 5
 plot data index 0 using 1:2 with lines lw 1.5 lc rgb '#555555', \
   data index 0 using 1:2 with points pt 7 ps 0.8 lc rgb 'white', \
   data index 0 using 1:2:($3 > 0 ? 7 : 6) with points pt variable ps 0.8 lw 1.3 lc rgb '#555555'
@@ -38,7 +38,7 @@ set lmargin at screen 0.8076; set rmargin at screen 0.9864; set tmargin at scree
 set label 'timestep t' at screen 0.8970,0.4804 center; set label 'estimate ÷ D' at screen 0.7598,0.6984 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
 set logscale x; set xrange [3.0871399:388.7093]; set xtics ('1' 1, '3' 3, '10' 10, '30' 30, '100' 100, '300' 300)
-unset logscale y; set yrange [-0.79920258:1.1018417]; set ytics 0.5
+unset logscale y; set yrange [-0.800197:1.1018979]; set ytics 0.5
 plot data index 1 using 1:2 with lines lw 1.5 lc rgb '#0072b2', \
   data index 1 using 1:2 with points pt 7 ps 0.8 lc rgb 'white', \
   data index 1 using 1:2:($3 > 0 ? 7 : 6) with points pt variable ps 0.8 lw 1.3 lc rgb '#0072b2', \
@@ -67,7 +67,7 @@ set lmargin at screen 0.3076; set rmargin at screen 0.4864; set tmargin at scree
 set label 'timestep t' at screen 0.3970,0.0267 center; set label 'κ' at screen 0.2598,0.2447 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
 set logscale x; set xrange [3.0871399:388.7093]; set xtics ('1' 1, '3' 3, '10' 10, '30' 30, '100' 100, '300' 300)
-unset logscale y; set yrange [-0.7001867:12.369965]; set ytics 5
+unset logscale y; set yrange [-0.68764787:12.148446]; set ytics 5
 plot data index 6 using 1:2 with lines lw 1.5 lc rgb '#555555', \
   data index 6 using 1:2 with points pt 7 ps 0.8 lc rgb 'white', \
   data index 6 using 1:2:($3 > 0 ? 7 : 6) with points pt variable ps 0.8 lw 1.3 lc rgb '#555555'

@@ -16,7 +16,7 @@ set lmargin at screen 0.0768; set rmargin at screen 0.3152; set tmargin at scree
 set label 'steps' at screen 0.1960,0.0489 center; set label 'sigma max' at screen 0.0131,0.4479 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
 set logscale x; set xrange [4.061262:196.98311]; set xtics ('1' 1, '2' 2, '5' 5, '10' 10, '20' 20, '50' 50, '100' 100, '200' 200, '500' 500)
-unset logscale y; set yrange [50.010613:60.173897]; set ytics 2
+unset logscale y; set yrange [49.481507:60.203864]; set ytics 2
 plot data index 0 using 1:2 with lines lw 1.5 lc rgb '#0072b2', \
   data index 0 using 1:2 with points pt 7 ps 0.8 lc rgb 'white', \
   data index 0 using 1:2:($3 > 0 ? 7 : 6) with points pt variable ps 0.8 lw 1.3 lc rgb '#0072b2'
@@ -26,7 +26,7 @@ set lmargin at screen 0.4101; set rmargin at screen 0.6485; set tmargin at scree
 set label 'steps' at screen 0.5293,0.0489 center; set label 'sigma min' at screen 0.3465,0.4479 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
 set logscale x; set xrange [4.061262:196.98311]; set xtics ('1' 1, '2' 2, '5' 5, '10' 10, '20' 20, '50' 50, '100' 100, '200' 200, '500' 500)
-set logscale y; set yrange [1.5142544:11.186813]; set ytics ('1' 1, '2' 2, '5' 5, '10' 10, '20' 20, '50' 50)
+set logscale y; set yrange [1.5508862:11.009576]; set ytics ('1' 1, '2' 2, '5' 5, '10' 10, '20' 20, '50' 50)
 plot data index 1 using 1:2 with lines lw 1.5 lc rgb '#0072b2', \
   data index 1 using 1:2 with points pt 7 ps 0.8 lc rgb 'white', \
   data index 1 using 1:2:($3 > 0 ? 7 : 6) with points pt variable ps 0.8 lw 1.3 lc rgb '#0072b2'
@@ -36,7 +36,7 @@ set lmargin at screen 0.7434; set rmargin at screen 0.9818; set tmargin at scree
 set label 'steps' at screen 0.8626,0.0489 center; set label 'kappa' at screen 0.6798,0.4479 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
 set logscale x; set xrange [4.061262:196.98311]; set xtics ('1' 1, '2' 2, '5' 5, '10' 10, '20' 20, '50' 50, '100' 100, '200' 200, '500' 500)
-set logscale y; set yrange [4.4746248:39.770733]; set ytics ('1' 1, '2' 2, '5' 5, '10' 10, '20' 20, '50' 50)
+set logscale y; set yrange [4.4990883:38.854489]; set ytics ('1' 1, '2' 2, '5' 5, '10' 10, '20' 20, '50' 50)
 plot data index 2 using 1:2 with lines lw 1.5 lc rgb '#0072b2', \
   data index 2 using 1:2 with points pt 7 ps 0.8 lc rgb 'white', \
   data index 2 using 1:2:($3 > 0 ? 7 : 6) with points pt variable ps 0.8 lw 1.3 lc rgb '#0072b2'

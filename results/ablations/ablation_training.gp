@@ -16,7 +16,7 @@ set lmargin at screen 0.0768; set rmargin at screen 0.3152; set tmargin at scree
 set label 'epochs' at screen 0.1960,0.0456 center; set label 'lid flipd' at screen 0.0131,0.4179 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
 set logscale x; set xrange [1.54357:194.35465]; set xtics ('1' 1, '3' 3, '10' 10, '30' 30, '100' 100, '300' 300)
-unset logscale y; set yrange [322.94925:495.33286]; set ytics 50
+unset logscale y; set yrange [318.95:495.57688]; set ytics 50
 plot data index 0 using 1:2 with lines lw 1.5 lc rgb '#0072b2', \
   data index 0 using 1:2 with points pt 7 ps 0.8 lc rgb 'white', \
   data index 0 using 1:2:($3 > 0 ? 7 : 6) with points pt variable ps 0.8 lw 1.3 lc rgb '#0072b2'
@@ -26,7 +26,7 @@ set lmargin at screen 0.4101; set rmargin at screen 0.6485; set tmargin at scree
 set label 'epochs' at screen 0.5293,0.0456 center; set label 'plateau' at screen 0.3465,0.4179 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
 set logscale x; set xrange [1.54357:194.35465]; set xtics ('1' 1, '3' 3, '10' 10, '30' 30, '100' 100, '300' 300)
-set logscale y; set yrange [27.60064:132.08506]; set ytics ('10' 10, '20' 20, '50' 50, '100' 100, '200' 200, '500' 500)
+set logscale y; set yrange [31.779827:131.04828]; set ytics ('10' 10, '20' 20, '50' 50, '100' 100, '200' 200, '500' 500)
 plot data index 1 using 1:2 with lines lw 1.5 lc rgb '#0072b2', \
   data index 1 using 1:2 with points pt 7 ps 0.8 lc rgb 'white', \
   data index 1 using 1:2:($3 > 0 ? 7 : 6) with points pt variable ps 0.8 lw 1.3 lc rgb '#0072b2'
@@ -36,7 +36,7 @@ set lmargin at screen 0.7434; set rmargin at screen 0.9818; set tmargin at scree
 set label 'epochs' at screen 0.8626,0.0456 center; set label 'chamfer' at screen 0.6798,0.4179 center rotate by 90
 set border 3 lc rgb '#555555'; set size noratio; set tics out nomirror scale 0.6,0 textcolor rgb 'black'; set xtics offset 0,0.3
 set logscale x; set xrange [1.54357:194.35465]; set xtics ('1' 1, '3' 3, '10' 10, '30' 30, '100' 100, '300' 300)
-unset logscale y; set yrange [0.30309051:0.70571355]; set ytics 0.1
+unset logscale y; set yrange [0.29415499:0.70617302]; set ytics 0.1
 plot data index 2 using 1:2 with lines lw 1.5 lc rgb '#0072b2', \
   data index 2 using 1:2 with points pt 7 ps 0.8 lc rgb 'white', \
   data index 2 using 1:2:($3 > 0 ? 7 : 6) with points pt variable ps 0.8 lw 1.3 lc rgb '#0072b2'
