@@ -1,6 +1,10 @@
 # The prefix is a conda environment that holds the libraries and gnuplot.
 set_target_properties(dgprobe PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
 set_target_properties(dgprobe-worker dgprobe-fetch PROPERTIES INSTALL_RPATH "$ORIGIN/../../lib")
+# Otherwise CMake leaves room for those paths with empty ones, which the loader takes for the
+# working folder.
+set_target_properties(dgprobe dgprobe-worker dgprobe-fetch PROPERTIES
+  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS dgprobe DESTINATION bin)
 install(TARGETS dgprobe-worker dgprobe-fetch DESTINATION libexec/dgprobe)
 install(FILES ${PROJECT_BINARY_DIR}/libexec/dgprobe/stages.json DESTINATION libexec/dgprobe)

@@ -22,6 +22,12 @@ def test_the_driver_does_not_load_libtorch():
     assert "torch" not in output_of("ldd", DGPROBE).replace(str(ROOT), "")
 
 
+def test_no_library_is_loaded_from_the_working_folder(tmp_path):
+    (tmp_path / "libstdc++.so.6").write_text("not a library")
+    for program in [DGPROBE, *(BUILD / "libexec/dgprobe").glob("dgprobe-*")]:
+        assert "libstdc++.so.6 => /" in output_of("ldd", program, cwd=tmp_path)
+
+
 def test_the_stage_reference_is_current():
     assert output_of(DGPROBE, "stages") == (ROOT / "docs" / "stages.md").read_text()
 
