@@ -7,6 +7,8 @@ from pathlib import Path
 import h5py
 import pytest
 
+from tests.device import DEVICE
+
 ROOT = Path(__file__).parents[1]
 BUILD = ROOT / "build"
 MODEL = ROOT / "data" / "fashion-ddpm"
@@ -67,6 +69,7 @@ class Dgprobe:
         self.calls += 1
         out = self.folder / f"out{self.calls}"
         command = [self.program, *arguments, "--json", "--out", out]
+        command += [] if DEVICE == "cpu" else ["--device", DEVICE]
         for name, value in params.items():
             command += ["--set", f"{name}={json.dumps(value)}"]
         process = subprocess.run(

@@ -39,8 +39,9 @@ class Family:
                 parameter.add_(0.1 * torch.randn_like(parameter))
         return Call(network, self.call)
 
-    def given(self, batch: int) -> Tensors:
-        return {name: torch.stack([value] * batch) for name, value in self.conditions.items()}
+    def given(self, batch: int, device: str = "cpu") -> Tensors:
+        stacked = {name: torch.stack([value] * batch) for name, value in self.conditions.items()}
+        return {name: values.to(device) for name, values in stacked.items()}
 
     def save(self, module: Call, folder: Path) -> None:
         """With DDPM's scheduler, and its own condition as the folder's."""

@@ -10,6 +10,8 @@ import torch
 from diffusers import UNet2DModel
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from tests.device import DEVICE
+
 Pass = Callable[[], torch.Tensor]
 
 
@@ -53,7 +55,7 @@ def our_passes(
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "in.npy"), Path(folder, "out")
         np.save(source, torch.cat([x, v]).cpu().numpy())
-        words = [program, checkpoint, x.device.type, t, source, target, *guidance]
+        words = [program, checkpoint, "cuda" if x.is_cuda else DEVICE, t, source, target, *guidance]
         printed = subprocess.check_output([str(word) for word in words], text=True)
         if fallbacks is not None:
             fallbacks.update(printed.split())

@@ -27,10 +27,10 @@ NETWORKS = {
 Function = Callable[[torch.Tensor], torch.Tensor]
 
 
-def at_one_time(module: Call, family: Family, channels_last: bool) -> Function:
+def at_one_time(module: Call, family: Family, channels_last: bool, device: str) -> Function:
     layout = torch.channels_last if channels_last else torch.contiguous_format
-    network = copy.deepcopy(module).to(memory_format=layout) if channels_last else module
-    t, given = torch.full([BATCH], TIMESTEP), family.given(BATCH)
+    network = copy.deepcopy(module).to(device, memory_format=layout)
+    t, given = torch.full([BATCH], TIMESTEP, device=device), family.given(BATCH, device)
     return lambda x: network(x.contiguous(memory_format=layout), t, given)
 
 
@@ -85,18 +85,22 @@ def compare_network(name: str, folder: Path, options: Namespace) -> None:
     family = NETWORKS[name]
     module = family.seeded()
     family.save(module, folder)
-    point, v = torch.randn(1, *family.shape), torch.randn(BATCH, *family.shape)
+    point, v = torch.randn(1 + BATCH, *family.shape).to(options.device).split([1, BATCH])
     x = point.expand_as(v).clone()
     answers = our_passes(options.programs / "run_passes", folder, TIMESTEP, point, v)
 
-    peers = {("forward", "OpenVINO"): openvino_forward(folder, family, v, options.cores)}
+    peers = {}
     for style in options.styles:
-        noise = at_one_time(module, family, style != "eager")
+        noise = at_one_time(module, family, style != "eager", options.device)
         noise = compiled(noise, freeze=True) if style == "compiled" else noise
         peers["forward", style] = forward_of(noise, v)
         peers["adjoint", style] = adjoint_of(noise, x, v)
-    tangents = tangents_of(at_one_time(module, family, False), x, v, "compiled" in options.styles)
+    noise = at_one_time(module, family, False, options.device)
+    tangents = tangents_of(noise, x, v, "compiled" in options.styles)
     peers |= {("tangent", way): run for way, run in tangents.items()}
+    pytorch = list(peers)
+    if options.device == "cpu":
+        peers["forward", "OpenVINO"] = openvino_forward(folder, family, v, options.cores)
     errors = {case: relative_error(answers[case[0]], run()) for case, run in peers.items()}
 
     ours, theirs = [], []
@@ -106,12 +110,11 @@ def compare_network(name: str, folder: Path, options: Namespace) -> None:
     times = {
         case: 1000 * statistics.median(each[case] for each in theirs) / BATCH for case in peers
     }
-    openvino_case, *pytorch = peers
     best = [
         min((case for case in pytorch if case[0] == kind), key=times.__getitem__)
         for kind in ["forward", "tangent", "adjoint"]
     ]
-    for kind, way in [*best, openvino_case]:
+    for kind, way in [*best, *(peers.keys() - pytorch)]:
         our_time = statistics.median(each[kind] for each in ours)
         work = f"{name} {kind}, batch {BATCH}"
         measure.print_row(work, our_time, times[kind, way], "ms", way, errors[kind, way])
