@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(dgprobe VERSION 0.3.0 LANGUAGES C CXX)
 
 option(DGPROBE_LIBRARY_ONLY "Build only stages/lib, with whatever optional parts are found" OFF)
@@ -7,7 +7,11 @@ if(NOT DGPROBE_LIBRARY_ONLY)
   set(DGPROBE_COMPONENTS REQUIRED)
 endif()
 
-set(CMAKE_CXX_STANDARD 20)
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU OR CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "dgprobe needs GCC 16 or newer. `make build` installs it.")
+endif()
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)

@@ -21,18 +21,17 @@ dependencies:
   - libcurl=8.23.0
   - openssl=3.6.5
   - gnuplot=6.0.5
-  - libstdcxx>=15.3.0
+  - libstdcxx>=16.2.0
   # Only to build.
-  - gxx_linux-64=15.3.0
+  - gxx_linux-64=16.2.0
   - sysroot_linux-64=2.28
   - cmake=4.4.4
   - ninja=1.13.2
   - eigen=5.0.1
   - gudhi=3.11.0
-  - libboost-headers=1.86.0
+  - libboost-headers=1.91.0
   - highfive=3.3.0
   - nlohmann_json=3.12.0
   - cli11=2.7.2
-  - gtest=1.17.0
-  - gmock=1.17.0
+  - gtest=1.18.0
   - benchmark=1.9.5

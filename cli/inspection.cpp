@@ -38,8 +38,7 @@ std::vector<std::string> lines_of(const StoredObject& object, Session& session) 
     text = read_file(object.path);
   }
   const std::string type = fs::path(object.name).extension();
-  if (text.empty() || !is_utf8(text) || text.find('\0') != std::string::npos || type == ".svg" ||
-      type == ".html")
+  if (text.empty() || !is_utf8(text) || text.contains('\0') || type == ".svg" || type == ".html")
     return {fmt::format("({}, digest {})", format_size(static_cast<int64_t>(size)), object.digest)};
   std::vector<std::string> lines;
   std::istringstream stream(text);

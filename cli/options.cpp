@@ -47,9 +47,7 @@ void add_settings(CLI::App& command, Arguments& arguments) {
   command
       .add_option_function<std::vector<std::string>>(
           "--set",
-          [&](const std::vector<std::string>& given) {
-            arguments.assignments.insert(arguments.assignments.end(), given.begin(), given.end());
-          },
+          [&](const std::vector<std::string>& given) { arguments.assignments.append_range(given); },
           "Override a parameter, or one node's, with a YAML value")
       ->type_name("[NODE.]NAME=VALUE")
       ->allow_extra_args(false);

@@ -25,14 +25,14 @@ fs::path recipe_path(const std::string& recipe, const fs::path& library) {
 void keep_quantities(Experiment& experiment, std::vector<std::string> quantities,
                      const Manifest& manifest) {
   // Whoever asks how Picard iteration fares must not take the paper's easy step for the sampler.
-  if (experiment.nodes.contains("worst_step") && std::ranges::count(quantities, "picard_iters") > 0)
+  if (experiment.nodes.contains("worst_step") && std::ranges::contains(quantities, "picard_iters"))
     quantities.emplace_back("sampler_converges");
   std::set<std::string> offered;
   Value& report = experiment.nodes.at("report");
   std::erase_if(report["in"]["rows"].children, [&](const Value& name) {
     const std::string& stage = experiment.nodes.at(name.text)["stage"].text;
     const std::vector<std::string>& gives = find_named(manifest.stages, stage)->quantities;
-    offered.insert(gives.begin(), gives.end());
+    offered.insert_range(gives);
     return std::ranges::find_first_of(gives, quantities) == gives.end();
   });
   const Location option = Location::of_option("--quantities");

@@ -191,8 +191,7 @@ void print_summary(const RunReport& report, const RunOptions& options, double se
   fmt::println(stderr, "{} in {}", counts, format_duration(seconds));
   print_published(report, options);
   std::map<std::string, std::string> failed_items;
-  for (const NodeResult& result : report.results)
-    failed_items.insert(result.failed_items.begin(), result.failed_items.end());
+  for (const NodeResult& result : report.results) failed_items.insert_range(result.failed_items);
   report_left_out(failed_items);
   if (const auto left_out = report.left_out(); !left_out.empty()) {
     fmt::println(stderr, "dgprobe: {}{} could not be used, and so {} left out",

@@ -4,4 +4,4 @@ dependencies:
   - python=3.12
   - dvc=3.67.0
   - pip
-  - pip: [snakemake==9.13.4]
+  - pip: [snakemake==9.27.2]

@@ -7,7 +7,7 @@ cmake_path(SET dgprobe_prefix NORMALIZE ${dgprobe_prefix}/../../..)
 
 add_library(dgprobe::geometry STATIC IMPORTED)
 set_target_properties(dgprobe::geometry PROPERTIES IMPORTED_LOCATION ${dgprobe_prefix}/lib/libdgprobe_geometry.a)
-target_compile_features(dgprobe::geometry INTERFACE cxx_std_20)
+target_compile_features(dgprobe::geometry INTERFACE cxx_std_23)
 target_include_directories(dgprobe::geometry INTERFACE ${dgprobe_prefix}/include/dgprobe ${dgprobe_prefix}/include)
 # LibTorch embeds another oneDNN, whose template symbols must not be mixed with ours.
 target_compile_options(dgprobe::geometry INTERFACE -fvisibility=hidden)

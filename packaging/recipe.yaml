@@ -16,7 +16,7 @@ build:
 
 requirements:
   build:
-    - gxx_linux-64 15.3.0.*
+    - gxx_linux-64 16.2.0.*
     - sysroot_linux-64 2.28.*
     - cmake 4.4.4.*
     - ninja 1.13.2.*
@@ -42,7 +42,7 @@ requirements:
     - gnuplot 6.0.5.*
     - eigen 5.0.1.*
     - gudhi 3.11.0.*
-    - libboost-headers 1.86.0.*
+    - libboost-headers 1.91.0.*
     - highfive 3.3.0.*
     - nlohmann_json 3.12.0.*
     - cli11 2.7.2.*

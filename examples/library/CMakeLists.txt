@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(contraction LANGUAGES CXX)
 
 find_package(dgprobe 0.3 REQUIRED)

@@ -9,7 +9,7 @@ namespace {
 std::optional<Published> parse(const std::string& line) try {
   const Published file = Json::parse(line);
   const fs::path path = file.path;
-  const bool inside = path.is_relative() && std::ranges::count(path, fs::path("..")) == 0;
+  const bool inside = path.is_relative() && !std::ranges::contains(path, fs::path(".."));
   return inside ? std::optional(file) : std::nullopt;
 } catch (const Json::exception&) {
   return std::nullopt;

@@ -21,7 +21,7 @@ std::string comparable(std::string_view name) {
 
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
+  std::ranges::iota(row, 0);
   for (const char letter : a) {
     size_t diagonal = row[0]++;
     for (size_t j = 1; j <= b.size(); ++j) {
@@ -47,9 +47,8 @@ std::string unknown_name(std::string_view what, std::string_view name,
   if (valid.empty()) return message + "; there are none";
   std::string meant = nearest(name, valid);
   // As `flipd` is a part of `lid_flipd`, and of `flipd[t=4]`.
-  const auto longer = std::ranges::find_if(valid, [&](const std::string& one) {
-    return name.size() > 2 && one.find(name) != std::string::npos;
-  });
+  const auto longer = std::ranges::find_if(
+      valid, [&](const std::string& one) { return name.size() > 2 && one.contains(name); });
   if (longer != valid.end() && edit_distance(comparable(name), comparable(meant)) > 1)
     meant = *longer;
   message += fmt::format("; did you mean '{}'?", meant);

@@ -95,7 +95,7 @@ std::optional<std::string> find_file(const fs::path& snapshot,
 }
 
 std::set<std::string> shards_of(const fs::path& snapshot, const std::string& file) {
-  if (file.find(".index.") == std::string::npos) return {};
+  if (!file.contains(".index.")) return {};
   const Json index = Json::parse(read_file(snapshot / file), nullptr, /*allow_exceptions=*/false);
   std::set<std::string> shards;
   if (!index.contains("weight_map")) return shards;
@@ -114,7 +114,7 @@ std::optional<std::vector<std::string>> find_files(const fs::path& snapshot, con
   for (const auto& paths : wanted) {
     const std::optional<std::string> file = find_file(snapshot, paths);
     if (!file) return std::nullopt;
-    if (std::ranges::count(files, *file) > 0) continue;
+    if (std::ranges::contains(files, *file)) continue;
     files.push_back(*file);
     for (const std::string& shard : shards_of(snapshot, *file)) {
       if (!find_file(snapshot, {shard})) return std::nullopt;

@@ -119,11 +119,11 @@ void OutputFolder::publish(const std::string& name, const std::vector<Publicatio
              retire(file, clearance);
     });
   }
-  kept[name].insert(kept[name].end(), fresh.begin(), fresh.end());
+  kept[name].append_range(fresh);
 
   // Both contents are ours for now, so that a run which is killed here leaves no stranger.
   if (!missing.empty()) {
-    fresh.insert(fresh.end(), ledgers_[name].begin(), ledgers_[name].end());
+    fresh.append_range(ledgers_[name]);
     save(name, fresh);
   }
   for (const auto& [path, publication] : missing) write(*publication, replaceable, clearance);

@@ -71,15 +71,13 @@ class Preflight {
     const Location* culprit = nullptr;
     for (const Param& param : node.stage->params) {
       if (!param.is_path() || !node.given.contains(param.name)) continue;
-      const bool named =
-          std::ranges::any_of(node.params.at(param.name).at("files"), [&](const Json& file) {
-            return message.find(file.at("path").get<std::string>()) != std::string::npos;
-          });
+      const bool named = std::ranges::any_of(
+          node.params.at(param.name).at("files"),
+          [&](const Json& file) { return message.contains(file.at("path").get<std::string>()); });
       if (named || culprit == nullptr) culprit = &node.given.at(param.name)->where;
     }
     for (const auto& [name, value] : node.given) {
-      if (culprit == nullptr && message.find(" " + name + " ") != std::string::npos)
-        culprit = &value->where;
+      if (culprit == nullptr && message.contains(" " + name + " ")) culprit = &value->where;
     }
     (culprit != nullptr ? *culprit : node.where).fail(message);
   }

@@ -196,7 +196,7 @@ bool publish(RunReport& report, Session& session) {
 
   Publication costs =
       with_text({.path = "costs.csv", .digest = "", .node = kCosts}, costs_as_csv(report));
-  if (std::ranges::count(report.published, options.out / costs.file.path) > 0) return true;
+  if (std::ranges::contains(report.published, options.out / costs.file.path)) return true;
   while (!folder.input_in_way(costs.file).empty()) costs.file.path.insert(0, "dgprobe-");
   folder.publish(kCosts, {costs}, [](const std::string&) { return true; }, report.clearance);
   return true;

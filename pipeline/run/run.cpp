@@ -64,8 +64,8 @@ size_t RunReport::count(State state) const {
 std::map<std::string, std::string> RunReport::left_out() const {
   std::map<std::string, std::string> all;
   for (const NodeResult& result : results) {
-    all.insert(result.output.left_out.begin(), result.output.left_out.end());
-    all.insert(result.failed_items.begin(), result.failed_items.end());
+    all.insert_range(result.output.left_out);
+    all.insert_range(result.failed_items);
   }
   return all;
 }

@@ -106,7 +106,7 @@ class Scheduler {
     std::vector<Digest> keys;
     for (const size_t node : nodes) {
       make_tasks(node);
-      keys.insert(keys.end(), results_[node].keys.begin(), results_[node].keys.end());
+      keys.append_range(results_[node].keys);
     }
     if (recorder_ != nullptr) recorder_->will_need(keys);
     for (const size_t node : nodes) look_up_tasks(node);

@@ -55,9 +55,8 @@ Phase phase_of(const std::string& state, const std::string& reason) {
       {"OUT_OF_MEMORY", Phase::failed}};
   if (ended.contains(state)) return ended.at(state);
   if (state != "PENDING") return Phase::running;
-  return reason == "PartitionTimeLimit" || reason.find("MaxWall") != std::string::npos
-             ? Phase::over_time_limit
-             : Phase::pending;
+  return reason == "PartitionTimeLimit" || reason.contains("MaxWall") ? Phase::over_time_limit
+                                                                      : Phase::pending;
 }
 
 /// Slurm names the limit on one line, and then lists all that it might have been on another.
@@ -98,8 +97,7 @@ std::optional<Queue> read_queue() {
   std::istringstream lines(listed.output);
   for (std::string line; std::getline(lines, line);) {
     if (!line.starts_with(kPrefix)) {
-      queue.in_use = queue.in_use || line.find(" PENDING ") != std::string::npos ||
-                     line.find(" RUNNING ") != std::string::npos;
+      queue.in_use = queue.in_use || line.contains(" PENDING ") || line.contains(" RUNNING ");
       continue;
     }
     Digest batch;
@@ -151,9 +149,8 @@ int64_t partition_minutes() try {
     std::istringstream(line) >> name >> limit;
     const bool is_default = name.ends_with('*');
     if (is_default) name.pop_back();
-    if (chosen.empty()
-            ? is_default
-            : fmt::format(",{},", chosen).find(fmt::format(",{},", name)) != std::string::npos)
+    if (chosen.empty() ? is_default
+                       : fmt::format(",{},", chosen).contains(fmt::format(",{},", name)))
       minutes = std::max(minutes, parse_minutes(limit).value_or(0));
   }
   return minutes;

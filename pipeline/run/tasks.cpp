@@ -69,7 +69,7 @@ Json describe_files(const Graph& graph, const Node& node, const std::vector<size
 std::vector<size_t> mapped_sources(const Node& node) {
   std::vector<size_t> sources;
   for (const Input& input : node.stage->inputs) {
-    if (input.each) std::ranges::copy(node.inputs.at(input.name), std::back_inserter(sources));
+    if (input.each) sources.append_range(node.inputs.at(input.name));
   }
   return sources;
 }
@@ -84,8 +84,7 @@ Tasks::Tasks(const Graph& graph, size_t node, const std::vector<NodeResult>& res
       session_(session),
       common_(session.task_for(node_)) {
   const std::vector<size_t> sources = mapped_sources(node_);
-  for (const size_t source : sources)
-    failed_items_.insert(results[source].failed_items.begin(), results[source].failed_items.end());
+  for (const size_t source : sources) failed_items_.insert_range(results[source].failed_items);
   for (const size_t source : sources) {
     std::vector<const Object*>& items = mapped_[source];
     for (const Object& item : results[source].output.items) {

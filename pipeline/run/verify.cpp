@@ -48,7 +48,7 @@ std::string difference(const Outcome& reply, const Output& recorded) {
   if (fresh.items != recorded.items) return "gives another artifact";
   std::vector<std::string> names;
   for (const Object& file : recorded.files) {
-    if (std::ranges::count(fresh.files, file) == 0) names.push_back(file.name);
+    if (!std::ranges::contains(fresh.files, file)) names.push_back(file.name);
   }
   if (!names.empty()) return fmt::format("gives another {}", fmt::join(names, ", "));
   return fresh.files == recorded.files ? "" : "gives further files";

@@ -58,8 +58,7 @@ Json to_scalar(const Param& param, const Value& value) {
   if (value.kind != Value::Kind::scalar) wrong_type(param, value);
   if (param.type == Type::boolean) return to_boolean(param, value);
   if (param.type != Type::text) return to_number(param, value);
-  if (!param.choices.empty() &&
-      std::ranges::find(param.choices, value.text) == param.choices.end()) {
+  if (!param.choices.empty() && !std::ranges::contains(param.choices, value.text)) {
     value.fail(unknown_name(fmt::format("value of '{}':", param.name), value.text, param.choices));
   }
   return value.text;

@@ -52,7 +52,7 @@ class Reader {
     fs::path path = name.where.origin->folder / name.scalar("an include");
     if (!fs::is_regular_file(path)) path = library_ / name.text;
     if (!fs::is_regular_file(path)) name.fail("cannot find the included file " + name.describe());
-    if (std::ranges::find(open_, fs::canonical(path)) != open_.end()) {
+    if (std::ranges::contains(open_, fs::canonical(path))) {
       name.fail(fmt::format("include cycle: {} is already being read", name.describe()));
     }
     if (++includes_ > kMostIncludes) name.fail(fmt::format("more than {} includes", kMostIncludes));

@@ -173,7 +173,7 @@ class Builder {
       if (edges_ > kMostEdges) {
         node.where.fail(fmt::format("the graph has more than {} connections", kMostEdges));
       }
-      std::ranges::copy(found, std::back_inserter(node.inputs[input.name]));
+      node.inputs[input.name].append_range(found);
     }
   }
 

@@ -48,7 +48,7 @@ void refuse_unknown_variables(const Value& node, const std::map<std::string, Val
     const std::string_view after = text.substr(at + name.size());
     if (after.starts_with('=')) valid.push_back(name);
     const bool read = before.ends_with('$') || (before.ends_with("${") && after.starts_with('}'));
-    if (read && std::ranges::count(valid, name) == 0)
+    if (read && !std::ranges::contains(valid, name))
       line.fail(unknown_name("variable", name, valid));
   }
 }

@@ -38,7 +38,7 @@ fs::path existing_path(const Param& param, const Value& value) {
 
 bool has_extension(const fs::path& path, const std::vector<std::string>& extensions) {
   const std::string extension = lower_case(path.extension().string());
-  return extensions.empty() || std::ranges::find(extensions, extension) != extensions.end();
+  return extensions.empty() || std::ranges::contains(extensions, extension);
 }
 
 bool is_passed_over(const fs::path& path, const Param& param) {

@@ -17,7 +17,7 @@
 namespace dgprobe::pipeline {
 namespace {
 
-bool is_among(char c, std::string_view all) { return all.find(c) != std::string_view::npos; }
+bool is_among(char c, std::string_view all) { return all.contains(c); }
 
 /// Without their quotes. An operator is a word of its own, one character at a time.
 std::vector<std::string> split_words(std::string_view line) {
@@ -56,10 +56,10 @@ std::set<std::string> readings_of(const std::string& word) {
 }
 
 std::string with_values(const std::string& word, const Json& params) {
-  if (word.find('$') == std::string::npos) return word;
+  if (!word.contains('$')) return word;
   std::map<std::string, std::string> values{{"$PWD", "."}, {"${PWD}", "."}};
   for (const auto& [name, value] : params.items()) {
-    if (word.find("DG_" + name) != std::string::npos)
+    if (word.contains("DG_" + name))
       values["$DG_" + name] = values["${DG_" + name + "}"] = to_plain(value);
   }
   std::string text = word;
@@ -109,7 +109,7 @@ FileFinder::Files FileFinder::named_by(const std::string& line, const fs::path& 
         before == "-m" ? fmt::format("{} {}.py", word, replaced(word, {{".", "/"}})) : word;
     for (const fs::path& from : folders) {
       const Files& found = named_by_word(name, from, folder, from == current);
-      files.insert(found.begin(), found.end());
+      files.insert_range(found);
     }
     before = word;
   }

@@ -71,13 +71,11 @@ class Converter {
 
 /// The parser's own messages do not name the causes that an editor does not show.
 const char* invisible_cause(const std::string& text) {
-  if (text.find("\n\t") != std::string::npos) return "; indent with spaces, not tabs";
-  if (text.find("\u00a0") != std::string::npos)
-    return "; it holds a no-break space, as pasted text can";
-  if (text.find("run: ") != std::string::npos && text.find("${") != std::string::npos)
+  if (text.contains("\n\t")) return "; indent with spaces, not tabs";
+  if (text.contains("\u00a0")) return "; it holds a no-break space, as pasted text can";
+  if (text.contains("run: ") && text.contains("${"))
     return "; quote a shell line that has braces, or write it after `run: |`";
-  const bool only_returns =
-      text.find('\r') != std::string::npos && text.find('\n') == std::string::npos;
+  const bool only_returns = text.contains('\r') && !text.contains('\n');
   return only_returns ? "; save it with LF or CRLF line endings" : "";
 }
 
@@ -143,7 +141,7 @@ const std::vector<Value>& Value::members(std::string_view what) const {
 
 void Value::check_members(std::string_view what, const std::vector<std::string>& valid) const {
   for (const Value& member : members(name.empty() ? "the file" : "'" + name + "'")) {
-    if (std::ranges::find(valid, member.name) == valid.end()) {
+    if (!std::ranges::contains(valid, member.name)) {
       member.name_where.fail(unknown_name(what, member.name, valid));
     }
   }

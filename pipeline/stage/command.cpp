@@ -133,8 +133,7 @@ void run(Context& context) {
   const std::string line = context.text("run");
   Command command{
       .words = {"/bin/bash", "--norc", "-c", R"(eval "$1"; eval "$dg_line"$'\n\nexit')", "sh",
-                fmt::format("{}{}", kShell, line.find('|') == std::string::npos ? "" : kPipeWatch),
-                line},
+                fmt::format("{}{}", kShell, line.contains('|') ? kPipeWatch : ""), line},
       .folder = context.folder(),
       .environment = {"DG_IN=" + in.string(), "DG_OUT=" + out.string(),
                       fmt::format("DG_CPUS={}", context.threads())},

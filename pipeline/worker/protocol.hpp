@@ -35,7 +35,7 @@ class Channel {
   /// Waits for a message. Returns nothing once the other end has gone.
   std::optional<Json> receive();
   /// Whether `receive` has a message that it has already read from the socket.
-  [[nodiscard]] bool has_message() const { return buffer_.find('\n') != std::string::npos; }
+  [[nodiscard]] bool has_message() const { return buffer_.contains('\n'); }
 
  private:
   Descriptor socket_;

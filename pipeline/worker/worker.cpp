@@ -37,7 +37,7 @@ void write_manifest(const Runtime& runtime, const fs::path& root, const fs::path
       continue;
     }
     std::set<std::string> files = sources.reachable_from(declaration.source);
-    files.insert(shared.begin(), shared.end());
+    files.insert_range(shared);
     declaration.code = digest_of(sources.digest(files) + to_line(runtime.versions()));
   }
   const auto unreached = sources.unreached(folder);

@@ -17,7 +17,7 @@ void run(Context& context) {
   for (const auto& item : context.inputs("spectra")) {
     const ArtifactReader spectrum = item.open();
     const std::string name = class_of(item.label);
-    if (std::ranges::count(classes, name) == 0) classes.push_back(name);
+    if (!std::ranges::contains(classes, name)) classes.push_back(name);
     std::ranges::copy(to_vector(read_singular_values(spectrum)),
                       std::back_inserter(spectra[spectrum.attribute<int64_t>("t")][name]));
   }

@@ -9,7 +9,7 @@ Panel kappa_panel(const Context& context, const Selection& kappa, const std::str
                   const char* title) {
   Series curve = kappa.curve("t", "", -1);
   std::erase_if(curve.rows, [&](const auto& row) {
-    return std::ranges::count(context.param(grid), Json(row[0])) == 0;
+    return !std::ranges::contains(context.param(grid), Json(row[0]));
   });
   return {.title = title,
           .x = timestep_axis(),

@@ -44,8 +44,7 @@ struct Entry {
 std::vector<Entry> curve_of(const std::map<Json, Selection>& repeats, const std::string& axis,
                             const Json& setting) {
   Selection all;
-  for (const auto& [repeat, part] : repeats)
-    all.rows.insert(all.rows.end(), part.rows.begin(), part.rows.end());
+  for (const auto& [repeat, part] : repeats) all.rows.append_range(part.rows);
   std::vector<Entry> curve;
   for (const double x : all.along(axis)) {
     std::vector<double> medians;
@@ -121,7 +120,7 @@ void run(Context& context) {
       if (curve.empty()) continue;
       draw(figure.panels.back(), curve, setting,
            styles.emplace(setting, styles.size()).first->second);
-      entries.insert(entries.end(), curve.begin(), curve.end());
+      entries.append_range(curve);
     }
   }
   const bool with_spread =

@@ -116,7 +116,7 @@ double tick_step(double span) {
 }
 
 std::string axis_commands(char name, const Axis& axis, std::vector<double> values, bool from_zero) {
-  values.insert(values.end(), axis.includes.begin(), axis.includes.end());
+  values.append_range(axis.includes);
   auto [low, high] = std::ranges::minmax(values);
   const bool log = axis.log && low > 0 && high > 3 * low;
   std::string ticks;
@@ -207,7 +207,7 @@ unset output
       has_hollow_ = has_hollow_ || std::ranges::any_of(series.rows, [](const auto& row) {
                       return row[2] == 0 && std::isfinite(row[1]);
                     });
-    if (!series.label.empty() && std::ranges::count(legend_, series.label, &Entry::first) == 0)
+    if (!series.label.empty() && !std::ranges::contains(legend_, series.label, &Entry::first))
       legend_.emplace_back(series.label, look_of(series));
   }
 

@@ -44,7 +44,7 @@ TextTable input_notes(const Context& context) {
   TextTable sorted;
   TextTable repeats;
   for (auto& row : table) (kinds.add(row.back()) ? sorted : repeats).push_back(std::move(row));
-  sorted.insert(sorted.end(), repeats.begin(), repeats.end());
+  sorted.append_range(repeats);
   return sorted;
 }
 

@@ -28,7 +28,7 @@ constexpr std::array kColumns{"round_trip_rms",
 void stack(Context& context, const Items& items, const std::string& name) {
   const std::vector<int64_t> shape = items.front().open().shape("raw/" + name);
   std::vector<int64_t> whole{std::ssize(items)};
-  whole.insert(whole.end(), shape.begin(), shape.end());
+  whole.append_range(shape);
   std::ofstream file(context.output_file(name + ".npy"), std::ios::binary);
   file.exceptions(std::ios::failbit | std::ios::badbit);
   file << npy_header(whole);

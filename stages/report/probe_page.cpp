@@ -121,7 +121,7 @@ std::string curves(Context& context, const Selection& all) {
     if (!series.rows.empty()) dimension.series.push_back(series);
   }
   // A logarithmic axis has no place for t = 0.
-  if (whole && std::ranges::count(all.of("lid_count").along("t"), 0) > 0) {
+  if (whole && std::ranges::contains(all.of("lid_count").along("t"), 0)) {
     dimension.x.label = "timestep t + 1";
     for (Series& series : dimension.series) {
       for (auto& row : series.rows) ++row[0];
@@ -239,7 +239,7 @@ void write_probe_page(Context& context, const Selection& all, const TextTable& i
   std::set<std::string> labels;
   bool one_grid = true;
   for (const ReportRow& row : rows) {
-    if (!row.quantity.starts_with("band") && row.quantity.find("betti") == std::string::npos)
+    if (!row.quantity.starts_with("band") && !row.quantity.contains("betti"))
       labels.insert(row.point);
     one_grid = one_grid && row.grid == rows.front().grid;
   }

@@ -45,7 +45,7 @@ std::vector<ReportRow> read_rows(const Context& context, bool with_curves) {
   std::erase_if(curves, [&](const ReportRow& row) {
     return std::ranges::binary_search(rows, place(row), {}, place);
   });
-  rows.insert(rows.end(), curves.begin(), curves.end());
+  rows.append_range(curves);
   std::ranges::stable_sort(rows, {}, place);
   return rows;
 }

@@ -62,7 +62,7 @@ std::vector<double> Selection::along(const std::string& axis) const {
 std::vector<std::string> Selection::classes() const {
   std::vector<std::string> names;
   for (const ReportRow& row : rows) {
-    if (std::ranges::count(names, class_of(row.point)) == 0) names.push_back(class_of(row.point));
+    if (!std::ranges::contains(names, class_of(row.point))) names.push_back(class_of(row.point));
   }
   return names;
 }

@@ -18,7 +18,7 @@ std::vector<Shape> chosen_shapes(const Context& context) {
   const Json& classes = context.param("classes");
   std::vector<Shape> chosen;
   std::ranges::copy_if(shapes(), std::back_inserter(chosen), [&](const Shape& shape) {
-    return std::ranges::count(classes, Json(shape.name)) > 0;
+    return std::ranges::contains(classes, Json(shape.name));
   });
   if (chosen.empty()) throw InputError("'classes' is empty");
   return chosen;

@@ -46,7 +46,7 @@ double bottleneck_by_search(const Diagram& a, const Diagram& b) {
     return std::max(std::abs(a[i].birth - b[j].birth), std::abs(a[i].death - b[j].death));
   };
   std::vector<size_t> partner(a.size() + b.size());
-  std::iota(partner.begin(), partner.end(), 0);
+  std::ranges::iota(partner, 0);
   double best = std::numeric_limits<double>::infinity();
   do {
     double worst = 0;

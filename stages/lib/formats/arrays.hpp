@@ -1,9 +1,9 @@
 // What the files of named arrays have in common: HDF5, .npz and PyTorch's.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
-#include <numeric>
 #include <string>
 #include <vector>
 
@@ -19,7 +19,7 @@ using ArrayShapes = std::map<std::string, std::vector<int64_t>>;
 inline void check_array_size(const std::filesystem::path& path, const std::string& name,
                              const std::vector<int64_t>& shape) {
   constexpr double kMostValues = 1LL << 31;
-  const double size = std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies());
+  const double size = std::ranges::fold_left(shape, 1.0, std::multiplies());
   if (size < 1 || size > kMostValues)
     refuse(path, "has {:g} values in '{}'; it may have 1 to {:.0f}", size, name, kMostValues);
 }

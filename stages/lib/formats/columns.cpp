@@ -88,7 +88,7 @@ std::vector<Columns> likely_columns(const Table& table) {
   const Columns named = axes(table);
   const Columns after_first(all.begin() + 1, all.end());
   const bool counted =
-      all.size() > 1 && table.columns[all[0]].counts && std::ranges::count(named, all[0]) == 0;
+      all.size() > 1 && table.columns[all[0]].counts && !std::ranges::contains(named, all[0]);
   std::vector<Columns> likely;
   if (named.size() == 3) {
     likely.push_back(named);
@@ -108,7 +108,7 @@ std::vector<Columns> likely_columns(const Table& table) {
 
 Columns columns_of_width(const Table& table, const std::vector<int64_t>& widths) {
   for (const Columns& columns : likely_columns(table)) {
-    if (std::ranges::count(widths, std::ssize(columns)) > 0) return columns;
+    if (std::ranges::contains(widths, std::ssize(columns))) return columns;
   }
   return measurements(table);
 }

@@ -48,7 +48,7 @@ Number::Number(std::string_view cell) {
   }
   with_point = parse(text, '.', ",'");
   // Without a decimal comma, "1 234" may as well be two numbers.
-  with_comma = parse(text, ',', text.find(',') == std::string::npos ? ".'" : ".' ");
+  with_comma = parse(text, ',', text.contains(',') ? ".' " : ".'");
 }
 
 bool is_like_a_number(std::string_view cell) {

@@ -339,7 +339,7 @@ class Unpickler {
 
   void append(Kind container, const std::vector<size_t>& items) {
     std::vector<size_t>& parts = as(container, top()).parts;
-    parts.insert(parts.end(), items.begin(), items.end());
+    parts.append_range(items);
     require(parts.size() < kMostObjects / 10);
   }
 

@@ -37,8 +37,7 @@ double evenness(const std::vector<Record>& sample) {
 /// The mark of inches in a cell without quotes opens nothing.
 bool ends_in_quotes(std::string_view line, char delimiter) {
   return std::ranges::count(line, '"') % 2 == 1 &&
-         (line.starts_with('"') ||
-          line.find(std::string{delimiter, '"'}) != std::string_view::npos);
+         (line.starts_with('"') || line.contains(std::string{delimiter, '"'}));
 }
 
 /// "#1.5" is a row that was commented out, and "# 2" and "#x,y" are plain comments too.
@@ -104,8 +103,7 @@ std::optional<Record> Records::next() {
     Record record{.line = line_};
     const bool marked = stripped(text).starts_with('#') || stripped(text).starts_with("//");
     // A quote that is never closed takes in no further rows.
-    for (bool open = !marked && ends_in_quotes(text, delimiter_);
-         open && rest_.find('"') != std::string_view::npos;) {
+    for (bool open = !marked && ends_in_quotes(text, delimiter_); open && rest_.contains('"');) {
       const std::string_view more = next_line();
       text = std::string_view(text.begin(), more.end());
       open = std::ranges::count(more, '"') % 2 == 0;

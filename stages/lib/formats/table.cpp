@@ -37,7 +37,7 @@ struct Marks {
     if (number.is_bare()) return;
     std::string* kind = number.with_point ? &point : &comma;
     if (number.with_point && number.with_comma)
-      kind = cell.find(',') == std::string_view::npos ? &either_with_point : &either_with_comma;
+      kind = cell.contains(',') ? &either_with_comma : &either_with_point;
     if (kind->empty()) *kind = place_of(cell, line);
   }
 
@@ -101,9 +101,7 @@ class Summaries {
   void add(const std::string& cell, size_t line) {
     static const std::regex total(R"((grand |sub-?)?(totals?\b.*|sum:?))", std::regex::icase);
     static const std::regex statistic("(mean|average|avg|median|std|stdev):?", std::regex::icase);
-    if (cell.size() > kLongestQuoted ||
-        std::string_view("tsgmaTSGMA").find(cell[0]) == std::string_view::npos)
-      return;
+    if (cell.size() > kLongestQuoted || !std::string_view("tsgmaTSGMA").contains(cell[0])) return;
     if (std::regex_match(cell, total) && total_.empty()) total_ = place_of(cell, line);
     if (std::regex_match(cell, statistic)) statistics_[cell].push_back(line);
   }
@@ -229,8 +227,7 @@ class Reader {
 
 Table read_table(const fs::path& path) {
   const std::string text = BinaryFile(path).whole();
-  if (text.find('\0') != std::string::npos)
-    refuse(path, "is binary or UTF-16; save it as UTF-8 text");
+  if (text.contains('\0')) refuse(path, "is binary or UTF-16; save it as UTF-8 text");
   return Reader(path, text).table();
 }
 

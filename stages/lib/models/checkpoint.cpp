@@ -96,7 +96,7 @@ std::set<fs::path> weight_files(const fs::path& path) {
   std::set<fs::path> shards;
   for (const auto& [weight, file] :
        index.get<std::map<std::string, std::string>>("weight_map", {})) {
-    if (file.starts_with('.') || file.find('/') != std::string::npos)
+    if (file.starts_with('.') || file.contains('/'))
       index.refuse("weight_map", "names a file in another folder");
     shards.insert(path.parent_path() / file);
   }

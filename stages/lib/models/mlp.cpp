@@ -34,7 +34,7 @@ Mlp::Mlp(const Options& options, Weights& weights, const Schedule& schedule)
   LayerGraph::Value x = graph_->add<Rearrange>({LayerGraph::kInput}, cloud);
   if (options.frequencies > 0) x = add_waves(*graph_, x, options, weights);
   std::vector<int64_t> widths{options.dimension + (2 * options.frequencies)};
-  widths.insert(widths.end(), options.hidden.begin(), options.hidden.end());
+  widths.append_range(options.hidden);
   widths.push_back(options.dimension);
   x = add_concat_squash(*graph_, x, weights, widths, 3 + options.classes, {.silu = true});
   graph_->add<Rearrange>({x}, Rearrange::transposed(cloud));

@@ -101,7 +101,7 @@ std::vector<int64_t> working_shape(const torch::jit::Module& module,
   if (shapes.empty()) throw WrongShape("a TorchScript model needs the shape of a point.");
   std::string first_error;
   for (const std::vector<int64_t>& shape : shapes) {
-    if (std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies()) > kMostValues)
+    if (std::ranges::fold_left(shape, 1.0, std::multiplies()) > kMostValues)
       throw std::invalid_argument(fmt::format("a point may have up to {} values", kMostValues));
     try {
       const Tensor x = trial_points(2, shape);

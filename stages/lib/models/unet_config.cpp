@@ -29,7 +29,7 @@ std::vector<UNetConfig::Block> read_blocks(ConfigReader& config, const std::stri
       !config.raw(type, nullptr).is_null() && config.choice(type, {"conv", "resnet"}) == 1;
   std::vector<UNetConfig::Block> blocks;
   for (const std::string& block : config.get(key, fallback)) {
-    if (std::ranges::count(kinds, block) == 0)
+    if (!std::ranges::contains(kinds, block))
       config.refuse(key,
                     fmt::format("has {}; dgprobe implements {}", block, fmt::join(kinds, ", ")));
     const bool attends = block == kinds[1];

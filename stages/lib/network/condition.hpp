@@ -32,7 +32,7 @@ std::pair<std::string, Tensor> match_condition(const std::vector<ConditionInput>
 
 /// `first`, and then whatever else `second` has.
 inline Condition merged(Condition first, const Condition& second) {
-  first.insert(second.begin(), second.end());
+  first.insert_range(second);
   return first;
 }
 

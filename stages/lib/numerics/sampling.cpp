@@ -13,7 +13,7 @@ Samples draw_samples(const SamplingOptions& options,
   for (int64_t total = options.samples;;) {
     while (std::ssize(samples.values) < total) {
       const std::vector<double> round = draw(std::min(kRound, total - std::ssize(samples.values)));
-      samples.values.insert(samples.values.end(), round.begin(), round.end());
+      samples.values.append_range(round);
     }
     samples.mean = sample_mean(samples.values);
     const double needed = options.target.samples_needed(samples.mean, total);

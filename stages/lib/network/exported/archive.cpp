@@ -74,7 +74,7 @@ Shape shape_of(const json& sizes) {
 }
 
 double count_of(const Shape& shape) {
-  return std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies());
+  return std::ranges::fold_left(shape, 1.0, std::multiplies());
 }
 
 Tensor stored_tensor(const NamedTensors& records, const std::string& name, const json& entry) {
@@ -129,7 +129,7 @@ std::vector<const json*> needed_nodes(const json& graph) {
   for (const json& node : std::views::reverse(graph.at("nodes").get_ref<const json::array_t&>())) {
     const std::string target = node.at("target");
     // One that works in place may do so through a view, and so may one in a block.
-    bool needed = target.find("_.") != std::string::npos && target.starts_with("torch.ops.aten.");
+    bool needed = target.contains("_.") && target.starts_with("torch.ops.aten.");
     needed = needed || target.starts_with("torch.ops.higher_order.");
     names_in(node.at("outputs"), [&](const std::string& name) { needed |= wanted.contains(name); });
     if (!needed) continue;
@@ -166,8 +166,7 @@ class GraphReader {
   std::vector<Term> read(const json& graph) {
     for (const json& meta : graph.at("tensor_values")) {
       // PyTorch names such sizes u0, u1 and so on.
-      if (meta.at("sizes").dump().find("Symbol('u") != std::string::npos)
-        program_.has_varying_sizes = true;
+      if (meta.at("sizes").dump().contains("Symbol('u")) program_.has_varying_sizes = true;
     }
     for (const json* node : needed_nodes(graph)) {
       const std::string target = node->at("target");

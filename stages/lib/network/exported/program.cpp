@@ -137,7 +137,7 @@ Values Operation::call(c10::function_ref<IValue(Slot)> value_of, at::Device devi
   Values flat;
   for (const IValue& value : stack) {
     if (value.isTensorList()) {
-      std::ranges::copy(value.toListRef(), std::back_inserter(flat));
+      flat.append_range(value.toListRef());
     } else {
       flat.push_back(value);
     }

@@ -22,7 +22,7 @@ std::vector<Slot> read_by(const Operation& operation) {
 /// For each slot, the first one that may share its memory.
 std::vector<Slot> owners_of(const Program& program) {
   std::vector<Slot> owners(program.values.size());
-  std::iota(owners.begin(), owners.end(), 0);
+  std::ranges::iota(owners, 0);
   for (const Operation& operation : program.operations) {
     const std::optional<Slot> self = operation.self();
     if (!self || !operation.aliases()) continue;

@@ -46,8 +46,8 @@ void multiply(const Tensor& a, const Tensor& b, const Tensor& bias, const Tensor
   std::vector<int64_t> key{omp_get_max_threads(), static_cast<int64_t>(left.by_columns),
                            static_cast<int64_t>(right.by_columns),
                            static_cast<int64_t>(bias.defined())};
-  key.insert(key.end(), a.sizes().begin(), a.sizes().end());
-  key.insert(key.end(), b.sizes().begin(), b.sizes().end());
+  key.append_range(a.sizes());
+  key.append_range(b.sizes());
   thread_local std::map<std::vector<int64_t>, dnnl::matmul> plans;
   dnnl::matmul& plan = plans[key];
   if (!plan) {

@@ -59,8 +59,8 @@ Tensor Fallback::forward(const Tensors& inputs, Tensors* saved) const {
       at::zeros_like(y, has_derivative(y) ? y.scalar_type() : at::kFloat).requires_grad_();
   const Tensors pulled_back = pull_back({y}, leaves, {cotangent}, true);
   *saved = {y, cotangent};
-  saved->insert(saved->end(), leaves.begin(), leaves.end());
-  saved->insert(saved->end(), pulled_back.begin(), pulled_back.end());
+  saved->append_range(leaves);
+  saved->append_range(pulled_back);
   return y.detach();
 }
 

@@ -9,7 +9,7 @@ namespace {
 /// `shape`, after the batch axis of x.
 std::vector<int64_t> batched(const Tensor& x, at::IntArrayRef shape) {
   std::vector<int64_t> whole{x.size(0)};
-  whole.insert(whole.end(), shape.begin(), shape.end());
+  whole.append_range(shape);
   return whole;
 }
 
@@ -23,7 +23,7 @@ std::vector<int64_t> inverse_of(const std::vector<int64_t>& order) {
 /// the next layer from turning it.
 std::vector<int64_t> memory_order(const Tensor& x) {
   std::vector<int64_t> order(static_cast<size_t>(x.dim()));
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::stable_sort(order.begin() + 1, order.end(), std::greater(),
                            [&](int64_t axis) { return x.stride(axis); });
   return order;
@@ -132,7 +132,7 @@ Tensors Rearrange::adjoint(const Tensor& cotangent, const Tensors& /*saved*/) co
 
 Tensor Concatenate::forward(const Tensors& inputs, Tensors* /*saved*/) const {
   const auto laid_out = std::ranges::find_if(
-      inputs, [](const Tensor& x) { return std::ranges::count(x.strides(), 0) == 0; });
+      inputs, [](const Tensor& x) { return !std::ranges::contains(x.strides(), 0); });
   const Tensor& like = laid_out == inputs.end() ? inputs[0] : *laid_out;
   const std::vector<int64_t> order = memory_order(like);
   Tensors parts;
