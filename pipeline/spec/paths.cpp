@@ -149,8 +149,9 @@ Json resolve_files(const Param& param, const Value& value) {
   std::set<fs::path> seen;
   for (const Value* item : value.flattened()) {
     const fs::path path = existing_path(param, *item);
-    for (const fs::path& file :
-         fs::is_directory(path) ? files_in(path, param, *item, others) : std::vector{path}) {
+    std::vector listed{path};
+    if (fs::is_directory(path)) listed = files_in(path, param, *item, others);
+    for (const fs::path& file : listed) {
       if (!seen.insert(file.lexically_normal()).second) continue;
       if (param.each && file != path) in_folders.push_back(files.size());
       files.push_back(file);
