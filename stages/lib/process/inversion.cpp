@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "stages/lib/process/noised_start.hpp"
 
@@ -28,6 +29,9 @@ constexpr double kOffset = 3;
 constexpr double kShareOfMiss = 1.5;
 
 using Rows = std::vector<int64_t>;
+
+/// Which latents get their round trip. The others only guide the next attempt.
+enum class RoundTrips : std::uint8_t { all, typical };
 
 InverseOptions finer(InverseOptions options) {
   options.tolerance = std::max(options.tolerance / kFiner, kFinestTolerance);
@@ -79,7 +83,7 @@ class Attempts {
     }
   }
 
-  void solve_from_noise(const Rows& rows, double goal, const Random& random,
+  void solve_from_noise(const Rows& rows, double goal, RoundTrips round_trips, const Random& random,
                         const Progress& progress) try {
     if (rows.empty()) return;
     std::vector<Tensor> noise;
@@ -107,7 +111,7 @@ class Attempts {
       // The other steps cannot make up for a start that misses.
       ascent.is_abandoned = !start.converged;
     }
-    std::vector<Inversion> found = finish(rows, std::move(ascents), progress);
+    std::vector<Inversion> found = finish(rows, std::move(ascents), progress, round_trips);
     for (size_t i = 0; i < rows.size(); ++i) keep_if_better(rows[i], std::move(found[i]));
   } catch (const std::range_error&) {
     // The network is not finite near one of the points, which may still have an exact latent.
@@ -136,13 +140,13 @@ class Attempts {
 
   /// Takes the remaining steps, and measures the round trips. Their passes count for now.
   [[nodiscard]] std::vector<Inversion> finish(const Rows& rows, std::vector<Ascent> ascents,
-                                              const Progress& progress) const {
+                                              const Progress& progress,
+                                              RoundTrips round_trips = RoundTrips::all) const {
     ascend(denoiser_, steps_, ascents, progress);
     std::vector<Inversion> found(rows.size());
     std::vector<Tensor> latents;
+    std::vector<size_t> owners;
     for (size_t i = 0; i < rows.size(); ++i) {
-      if (!ascents[i].is_abandoned)
-        found[i].latent = latents.emplace_back(ascents[i].x[0].to(at::kFloat));
       found[i].steps = std::move(ascents[i].steps);
       for (SolvedStep& step : found[i].steps) {
         found[i].passes += step.summary.passes;
@@ -150,14 +154,17 @@ class Attempts {
         step.summary.converged =
             step.summary.converged || step.summary.residual <= exact_.tolerance;
       }
+      if (ascents[i].is_abandoned) continue;
+      found[i].latent = ascents[i].x[0].to(at::kFloat);
+      if (round_trips == RoundTrips::typical && !found[i].is_typical()) continue;
+      latents.push_back(found[i].latent);
+      owners.push_back(i);
     }
     if (latents.empty()) return found;
 
     const Tensor decoded = descend(denoiser_, at::stack(latents).to(at::kDouble), steps_);
-    int64_t next = 0;
-    for (size_t i = 0; i < rows.size(); ++i) {
-      if (!found[i].latent.defined()) continue;
-      found[i].reconstruction = decoded[next++];
+    for (const auto [row, i] : std::views::enumerate(owners)) {
+      found[i].reconstruction = decoded[row];
       found[i].error =
           (found[i].reconstruction - points_[rows[i]]).square().mean().sqrt().item<double>();
       found[i].passes += round_trip_passes();
@@ -167,7 +174,8 @@ class Attempts {
 
   /// Lower is better.
   [[nodiscard]] std::pair<int, double> rank(const Inversion& attempt) const {
-    if (!attempt.latent.defined()) return {3, 0};
+    if (!attempt.latent.defined()) return {4, 0};
+    if (!attempt.reconstruction.defined()) return {3, 0};
     if (options_.tolerance || attempt.error > kRoundingError) return {2, attempt.error};
     return {attempt.is_typical() ? 0 : 1, attempt.error};
   }
@@ -202,7 +210,7 @@ std::vector<Inversion> invert(const Denoiser& denoiser, const Tensor& points,
     return [&progress, from, to](double done) { progress(std::lerp(from, to, done)); };
   };
   const auto is_inexact = [](const Inversion& best) {
-    return !best.latent.defined() || best.error > kRoundingError;
+    return !best.reconstruction.defined() || best.error > kRoundingError;
   };
   const auto is_unfit = [&](const Inversion& best) {
     return is_inexact(best) || !best.is_typical();
@@ -216,10 +224,10 @@ std::vector<Inversion> invert(const Denoiser& denoiser, const Tensor& points,
   }
   // A spike in ε stays in the latent, so the first attempt ends as soon as one shows.
   attempts.solve_exactly(attempts.rows_where(is_unfit), kLargestTypical, part(0, 0.5));
-  attempts.solve_from_noise(attempts.rows_where(is_unfit), kFirstGoal, random.split(0),
-                            part(0.5, 0.85));
-  attempts.solve_from_noise(attempts.rows_where(is_unfit), kSecondGoal, random.split(1),
-                            part(0.85, 0.9));
+  attempts.solve_from_noise(attempts.rows_where(is_unfit), kFirstGoal, RoundTrips::typical,
+                            random.split(0), part(0.5, 0.85));
+  attempts.solve_from_noise(attempts.rows_where(is_unfit), kSecondGoal, RoundTrips::all,
+                            random.split(1), part(0.85, 0.9));
   attempts.solve_exactly(attempts.rows_where(is_inexact), unbounded, part(0.9, 0.95));
   return std::move(attempts).take();
 }
