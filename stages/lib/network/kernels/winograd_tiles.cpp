@@ -14,7 +14,7 @@ namespace {
 
 #ifdef __AVX512BF16__
 constexpr Isa kIsa = Isa::avx512_bf16;
-#elif defined(__AVX512F__)
+#elifdef __AVX512F__
 constexpr Isa kIsa = Isa::avx512;
 #else
 constexpr Isa kIsa = Isa::avx2;
