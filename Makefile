@@ -1,6 +1,7 @@
 # Every target installs and builds what it needs, under .toolchain/ and build/. None needs root.
 
 JOBS ?= $(shell nproc)
+FASHION_MNIST ?= /usr/share/datasets/fashion-mnist
 
 TOOLS := $(CURDIR)/.toolchain
 CMAKE := PATH="$(TOOLS)/build/bin:$$PATH" cmake
@@ -10,7 +11,7 @@ BENCH := --benchmark_counters_tabular=true $(ARGS)
 SYNTHETIC := table1 figure1 figure2 figure3 figure4 figure5
 
 .PHONY: build install package test test-slurm lint format bench bench-peer bench-engine clean \
-  synthetic-converged dimension-benchmark \
+  synthetic-converged dimension-benchmark uses \
   $(addprefix reproduce-,all $(SYNTHETIC) table2 table3 table4 figure6 figure7)
 .NOTPARALLEL:
 .PRECIOUS: .toolchain/%/installed.yml
@@ -51,6 +52,10 @@ reproduce-figure7: build
 
 synthetic-converged dimension-benchmark: build
 	@scripts/reproduce $(subst -,_,$@)
+
+uses: build .toolchain/reference/uses.txt
+	@$(PYTHON) scripts/uses_data.py "$(FASHION_MNIST)" build/uses
+	@scripts/reproduce uses
 
 test: build .toolchain/reference/networks.txt
 	@$(CMAKE) --build build --parallel $(JOBS) --target tests

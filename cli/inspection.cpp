@@ -31,8 +31,10 @@ std::vector<std::string> lines_of(const StoredObject& object, Session& session) 
     return {"(missing from the store, or damaged)"};
   const uintmax_t size = fs::file_size(object.path);
   std::string text;
-  if (object.path.extension() == ".h5") {
-    const Outcome reply = session.workers.ask({{"describe", object.path}});
+  if (object.path.extension() == ".h5" || object.object.is_packed()) {
+    const Outcome reply = session.workers.ask({{"describe", object.path},
+                                               {"offset", object.object.offset},
+                                               {"size", object.object.size}});
     text = reply.is(Outcome::State::failed) ? reply.error : reply.output.text;
   } else if (size <= kLargestText) {
     text = read_file(object.path);
@@ -123,6 +125,10 @@ std::vector<std::string> without(std::vector<std::string> lines,
   return lines;
 }
 
+bool are_alike(const Object& a, const Object& b) {
+  return a.identity() == b.identity() || (a.digest == b.digest && !a.is_packed());
+}
+
 std::string result_changes(const NodeRecord& before, const NodeRecord& after, Session& session) {
   std::map<std::string, std::array<std::optional<StoredObject>, 2>> objects;
   for (const StoredObject& object : session.store.visible(before.output, "artifact"))
@@ -133,7 +139,7 @@ std::string result_changes(const NodeRecord& before, const NodeRecord& after, Se
   size_t count = 0;
   for (const auto& [name, pair] : objects) {
     const auto& [was, is] = pair;
-    if ((was && is && was->digest == is->digest) || ++count > kMostObjects) continue;
+    if ((was && is && are_alike(was->object, is->object)) || ++count > kMostObjects) continue;
     if (!was || !is) {
       text += fmt::format("  {} is only in the {} run\n", name, was ? "first" : "second");
       continue;

@@ -90,7 +90,8 @@ void add_run_options(CLI::App& command, Arguments& arguments) {
           [&](const std::string& name) { arguments.assignments.push_back("precision=" + name); },
           "bf16 makes sampled traces quicker, on a processor with AVX512-BF16")
       ->check(CLI::IsMember({"fp32", "bf16"}));
-  command.add_flag("--dry-run", run.dry_run, "Check everything and list what would run");
+  command.add_flag("--dry-run", run.dry_run,
+                   "Check everything, list what would run, and estimate its cost");
   command.add_flag("--json", arguments.json, "Print each node's state as one JSON object");
 }
 
@@ -135,11 +136,18 @@ void add_inversion_options(CLI::App& command, Arguments& arguments) {
 CLI::Option* add_probe_options(CLI::App& command, ProbeOptions& options) {
   CLI::Option* model = add_model(command, options);
   add_inputs(command, options, "; without it, a sample of the model")->needs(model);
+  command
+      .add_option("--reference", options.reference,
+                  "Typical points of your own, from which each input's distance is scored")
+      ->type_name("PATH")
+      ->needs(model);
   command.add_option("--recipe", options.recipe, "Which settings the steps use")
       ->type_name("NAME")
       ->capture_default_str()
       ->needs(model);
-  command.add_option("--quantities", options.quantities, "Run only what these quantities need")
+  command
+      .add_option("--quantities", options.quantities,
+                  "Run only what these quantities need; `all` is the whole recipe")
       ->type_name("A,B")
       ->delimiter(',')
       ->needs(model);

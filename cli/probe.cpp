@@ -1,10 +1,13 @@
 #include "cli/probe.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
 #include "pipeline/core/suggest.hpp"
 #include "pipeline/run/preflight.hpp"
+#include "pipeline/run/progress.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -27,8 +30,10 @@ void keep_quantities(Experiment& experiment, std::vector<std::string> quantities
   // Whoever asks how Picard iteration fares must not take the paper's easy step for the sampler.
   if (experiment.nodes.contains("worst_step") && std::ranges::contains(quantities, "picard_iters"))
     quantities.emplace_back("sampler_converges");
+  if (experiment.nodes.contains("unusual")) quantities.emplace_back("unusual");
   std::set<std::string> offered;
   Value& report = experiment.nodes.at("report");
+  if (experiment.nodes.contains("curve")) offered.insert("surprise");
   std::erase_if(report["in"]["rows"].children, [&](const Value& name) {
     const std::string& stage = experiment.nodes.at(name.text)["stage"].text;
     const std::vector<std::string>& gives = find_named(manifest.stages, stage)->quantities;
@@ -38,11 +43,55 @@ void keep_quantities(Experiment& experiment, std::vector<std::string> quantities
   const Location option = Location::of_option("--quantities");
   for (const std::string& quantity : quantities) {
     if (!offered.contains(quantity)) {
+      if (quantity == "unusual") option.fail("`unusual` needs a --reference");
       option.fail(
           unknown_name("quantity for this recipe:", quantity, {offered.begin(), offered.end()}));
     }
   }
   experiment.set("report.quantities", Value::literals(quantities, option));
+}
+
+bool is_given(const Experiment& experiment, const std::string& param) {
+  return experiment.params.at(param).where.line == 0;
+}
+
+void add_to_report(Experiment& experiment, const std::string& node) {
+  Value& rows = experiment.nodes.at("report")["in"]["rows"];
+  rows.children.push_back(Value::literal(node, rows.where));
+}
+
+/// `lid_trace` is the curve, unless the user has chosen where to take it. `all` has both.
+void connect_curve(Experiment& experiment, const ProbeOptions& options) {
+  const auto any_given = [&](std::initializer_list<const char*> params) {
+    return std::ranges::any_of(params,
+                               [&](const char* name) { return is_given(experiment, name); });
+  };
+  const auto wants = [&](const char* name) {
+    return std::ranges::contains(options.quantities, name);
+  };
+  const bool has_grid =
+      any_given({"lid_grid", "t_low"}) || experiment.params.at("at").text == "clean";
+  std::vector<Value>& rows = experiment.nodes.at("report")["in"]["rows"].children;
+  std::erase_if(rows, [](const Value& name) { return name.text == "lid_trace"; });
+  if (has_grid || wants("all")) add_to_report(experiment, "lid_trace");
+  if (!has_grid || wants("all") || wants("surprise") || options.quantities.empty())
+    add_to_report(experiment, "curve");
+  if (!options.reference.empty()) add_to_report(experiment, "unusual");
+  if (any_given({"target_error", "target_share", "max_samples"}))
+    experiment.set("curve_samples", experiment.params.at("max_samples"));
+}
+
+/// A setting that no node reads would otherwise seem to have had its effect.
+void mention_unused(const Graph& graph, const std::vector<std::string>& assignments) {
+  std::set<std::string> used;
+  for (const Node& node : graph) {
+    for (const auto& [name, value] : node.given) used.insert(value->where.origin->name);
+  }
+  for (const std::string& assignment : assignments) {
+    const std::string name = assignment.substr(0, assignment.find_first_of(" ="));
+    if (!used.contains("--set " + name))
+      say(fmt::format("{} has no effect on the default quantities; see --quantities", name));
+  }
 }
 
 /// The recipes' grids are for 1000 timesteps. For a shorter schedule they lose the values beyond
@@ -75,6 +124,14 @@ void set_sources(Experiment& experiment, const ProbeOptions& options,
   experiment.set("model", Value::literal(options.model, Location::of_option("--model")));
   if (!options.inputs.empty())
     experiment.set("input", Value::literals(options.inputs, Location::of_option("--input")));
+  if (!options.reference.empty())
+    experiment.set("reference",
+                   Value::literals(options.reference, Location::of_option("--reference")));
+  // A folder's path would tie the report to where the folder is.
+  const std::string name = fs::is_directory(options.model)
+                               ? fs::canonical(options.model).filename().string()
+                               : options.model;
+  experiment.set("report.model_name", Value::literal(name, Location::of_option("--model")));
   for (const std::string& assignment : assignments) experiment.set(assignment);
   // Other models know their shape, and need not be read again when the inputs change.
   if (options.inputs.empty() || !fs::exists(fs::path(options.model) / "model.pt")) return;
@@ -95,15 +152,30 @@ Graph inversion_graph(const ProbeOptions& options, const std::vector<std::string
 
 Graph probe_graph(const ProbeOptions& options, const std::vector<std::string>& assignments,
                   const Manifest& manifest, const fs::path& library, Session& session) {
-  const fs::path points = options.inputs.empty() ? "probe/samples.yaml" : "probe/files.yaml";
-  Experiment experiment = read_with_conditions(
-      {recipe_path(options.recipe, library), library / points}, options, assignments, library);
-  if (!options.quantities.empty()) keep_quantities(experiment, options.quantities, manifest);
+  const bool has_curve = options.recipe == ProbeOptions().recipe;
+  const bool is_default = has_curve && options.quantities.empty();
+  if (!has_curve && !options.reference.empty())
+    Location::of_option("--reference").fail("it needs the calibrated recipe");
+  std::vector files{recipe_path(options.recipe, library),
+                    library / (options.inputs.empty() ? "probe/samples.yaml" : "probe/files.yaml")};
+  if (has_curve) files.push_back(library / "probe/curve.yaml");
+  if (is_default) files.push_back(library / "probe/default.yaml");
+  if (!options.reference.empty()) files.push_back(library / "probe/reference.yaml");
+  Experiment experiment = read_with_conditions(files, options, assignments, library);
   set_sources(experiment, options, assignments);
-  Graph model = subgraph(build_graph(experiment, manifest), {"model"});
+  if (has_curve) connect_curve(experiment, options);
+  if (!options.quantities.empty() && !std::ranges::contains(options.quantities, "all"))
+    keep_quantities(experiment, options.quantities, manifest);
+
+  // Alone, so that a large folder of inputs is not listed twice.
+  Experiment only_model = experiment;
+  std::erase_if(only_model.nodes, [](const auto& node) { return node.first != "model"; });
+  Graph model = build_graph(std::move(only_model), manifest);
   const Json facts = preflight(model, session).back().facts;
   if (facts.contains("timesteps")) fit_default_grids(experiment, facts["timesteps"]);
-  return subgraph(build_graph(std::move(experiment), manifest), {"report"});
+  Graph graph = subgraph(build_graph(std::move(experiment), manifest), {"report"});
+  if (is_default) mention_unused(graph, assignments);
+  return graph;
 }
 
 }  // namespace dgprobe::pipeline

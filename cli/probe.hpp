@@ -10,6 +10,7 @@ namespace dgprobe::pipeline {
 struct ProbeOptions {
   std::string model;
   std::vector<std::string> inputs;
+  std::vector<std::string> reference;
   std::string recipe = "calibrated";
   std::vector<std::string> quantities;
 };

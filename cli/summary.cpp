@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <fstream>
 #include <ranges>
@@ -170,7 +171,13 @@ void print_summary(const RunReport& report, const RunOptions& options, double se
       fmt::print(json ? stderr : stdout, "{}", result.output.text);
     }
   }
-  if (json) fmt::println("{}", to_line(to_json_summary(report)));
+  if (json) {
+    Json summary = to_json_summary(report);
+    if (options.dry_run)
+      summary["estimate"] = {{"passes", std::llround(report.outlook.passes)},
+                             {"seconds", report.outlook.seconds}};
+    fmt::println("{}", to_line(summary));
+  }
   std::ignore = std::fflush(stdout);
 
   print_failures(report);
@@ -179,6 +186,7 @@ void print_summary(const RunReport& report, const RunOptions& options, double se
     fmt::println(stderr, "{} would run, {} may run after them, {} cached",
                  report.count(State::would_run), report.count(State::may_run),
                  report.count(State::cached));
+    if (report.outlook.seconds > 0) fmt::println(stderr, "That is {}.", in_words(report.outlook));
     return;
   }
   std::string counts =

@@ -5,7 +5,7 @@ find_package(yaml-cpp CONFIG REQUIRED)
 find_path(HIGHFIVE_INCLUDE_DIR highfive/highfive.hpp REQUIRED)
 
 # The side that a worker links. It alone needs HDF5.
-set(worker_sources worker/build_id.cpp worker/task_runner.cpp worker/worker.cpp stage/command.cpp
+set(worker_sources worker/batch.cpp worker/build_id.cpp worker/task_checks.cpp worker/task_runner.cpp worker/worker.cpp stage/command.cpp
                    stage/context.cpp stage/stage.cpp store/artifact.cpp)
 set(fetch_sources hub/download.cpp hub/http.cpp hub/main.cpp)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
@@ -21,6 +21,8 @@ target_precompile_headers(pipeline PRIVATE <algorithm> <chrono> <filesystem> <ma
 add_library(pipeline_worker OBJECT ${worker_sources})
 target_include_directories(pipeline_worker SYSTEM PRIVATE ${HIGHFIVE_INCLUDE_DIR})
 target_link_libraries(pipeline_worker PUBLIC pipeline hdf5-shared)
+target_precompile_headers(pipeline_worker PRIVATE <algorithm> <chrono> <filesystem> <map> <ranges> <set>
+                          <fmt/ranges.h> <nlohmann/json.hpp>)
 target_link_options(pipeline_worker INTERFACE LINKER:--build-id)
 
 add_executable(dgprobe-fetch ${fetch_sources})

@@ -8,7 +8,7 @@ set(libexec ${PROJECT_BINARY_DIR}/libexec/dgprobe)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp common/*.cpp paper/*.cpp probe/*.cpp report/*.cpp sources/*.cpp)
 add_library(stages OBJECT ${sources})
 target_link_libraries(stages PUBLIC geometry pipeline_worker yaml-cpp::yaml-cpp OpenSSL::Crypto)
-target_precompile_headers(stages PRIVATE <ATen/ATen.h> <fmt/ranges.h> <nlohmann/json.hpp>)
+target_precompile_headers(stages PRIVATE <ATen/ATen.h> <filesystem> <ranges> <fmt/ranges.h> <nlohmann/json.hpp>)
 
 add_executable(dgprobe-worker)
 target_link_libraries(dgprobe-worker PRIVATE stages pipeline_worker)

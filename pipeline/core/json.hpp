@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <string>
 
@@ -13,7 +14,10 @@ inline std::string to_line(const Json& value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-inline bool is_utf8(const std::string& text) { return Json::parse(to_line(text)) == text; }
+inline bool is_utf8(const std::string& text) {
+  const auto is_ascii = [](unsigned char c) { return c < 0x80; };
+  return std::ranges::all_of(text, is_ascii) || Json::parse(to_line(text)) == text;
+}
 
 /// A value as a user would type it: text has no quotes, and a whole number no fraction.
 inline std::string to_plain(const Json& value) {

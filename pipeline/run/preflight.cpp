@@ -35,7 +35,7 @@ class Preflight {
     }
     for (const Input& input : node.stage->inputs) {
       const Json& facts = input_facts[input.name];
-      if (input.each) forecast.tasks = facts.at("items");
+      if (input.each && !node.inputs.at(input.name).empty()) forecast.tasks = facts.at("items");
       forecast.needs = facts.value("needs", forecast.needs);
     }
 
@@ -49,7 +49,8 @@ class Preflight {
     forecast.needs = facts.value("needs", forecast.needs);
     // Unlike `needs`, this is not passed on to the nodes that follow.
     forecast.needs.memory += facts.value("extra_memory", int64_t{0});
-    forecast.passes *= forecast.needs.gflop;
+    forecast.passes = facts.value("passes", forecast.passes);
+    forecast.work = forecast.passes * forecast.needs.gflop;
     forecast.facts = facts_.emplace_back(std::move(facts));
     return forecast;
   }
@@ -146,6 +147,8 @@ class Preflight {
 
   Json inspect(const Node& node, Json input_facts) {
     Json task = session_.task_for(node);
+    // They hold measured times, which no key may.
+    for (Json& facts : input_facts) facts.erase("needs");
     task["facts"] = std::move(input_facts);
     // The driver's machine need not have the GPU that Slurm's have.
     if (session_.options.executor == "slurm") task["device"] = "cpu";

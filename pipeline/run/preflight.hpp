@@ -9,7 +9,10 @@ namespace dgprobe::pipeline {
 /// What is known of a node before it runs.
 struct Forecast {
   size_t tasks = 1;
-  double passes = 0;  ///< For each task, weighted by their work.
+  // For each task.
+  double passes = 0;
+  double work = 0;     ///< In GFLOP. Unlike the time, it is the same in every run.
+  double seconds = 0;  ///< On one core.
   Needs needs{};
   Resources asked{};
   Json facts{};
@@ -20,6 +23,10 @@ struct Forecast {
   int threads = 1;
   int64_t batch = 1;
   int64_t memory = 0;
+  /// Whether its items go into packs, and its tasks share their records.
+  bool packs = false;
+  /// It is published, or a command reads it, so each item must be a file.
+  bool needs_files = false;
 };
 
 /// The checks that need the input files. It adds their digests to the nodes' parameters, has the

@@ -51,7 +51,8 @@ NodeRecord describe(const RunReport& report, size_t index, const Session& sessio
     for (const size_t source : sources) {
       record.sources[input].push_back(report.graph[source].name);
       const Output& output = report.results[source].output;
-      contents.push_back(to_line({report.graph[source].grid, output.items, output.files}));
+      contents.push_back(
+          to_line({report.graph[source].grid, json_of(output.items), json_of(output.files)}));
     }
     std::ranges::sort(contents);
     const bool known =

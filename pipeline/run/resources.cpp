@@ -3,17 +3,53 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <ranges>
 
 #include "pipeline/core/memory.hpp"
 
 namespace dgprobe::pipeline {
+namespace {
+
+/// A node with more items than this keeps them in packs.
+constexpr size_t kMostItemsAsFiles = 32;
+constexpr double kMostTasksInBatch = 1024;
+constexpr double kBatchSeconds = 20;
+/// A group is stored only at its end, which this keeps within about half a minute.
+constexpr double kMostGroupWork = 2000;
+
+/// For a network that has not been timed.
+constexpr double kGflopPerCoreSecond = 100;
+/// What a task costs beside its passes.
+constexpr double kSecondsWithOwnFiles = 3e-3;
+constexpr double kSecondsInBatch = 1e-4;
+
+void choose_packing(const Graph& graph, std::vector<Forecast>& forecasts) {
+  for (size_t i = graph.size(); i-- > 0;) {
+    Forecast& node = forecasts[i];
+    node.needs_files = node.needs_files || graph[i].publish;
+    node.packs = !node.needs_files && node.facts.contains("items") &&
+                 std::max(node.tasks, node.facts["items"].get<size_t>()) > kMostItemsAsFiles;
+    for (const size_t input : std::views::values(graph[i].inputs) | std::views::join)
+      forecasts[input].needs_files = forecasts[input].needs_files || graph[i].stage->open;
+  }
+}
+
+double seconds_of(const Declaration& stage, const Forecast& node) {
+  const bool alone = stage.cost.alone && !(stage.batches && node.packs);
+  const double timed = alone ? node.needs.seconds_alone : node.needs.seconds;
+  return (node.packs ? kSecondsInBatch : kSecondsWithOwnFiles) +
+         (timed > 0 ? node.passes * timed : node.work / kGflopPerCoreSecond);
+}
+
+}  // namespace
 
 void grant_resources(const Graph& graph, std::vector<Forecast>& forecasts,
                      const RunOptions& options) {
-  double all_passes = 1;
-  for (const Forecast& node : forecasts)
-    all_passes += static_cast<double>(node.tasks) * node.passes;
+  double all_work = 1;
+  for (const Forecast& node : forecasts) all_work += static_cast<double>(node.tasks) * node.work;
+  choose_packing(graph, forecasts);
 
   for (size_t i = 0; i < graph.size(); ++i) {
     Forecast& node = forecasts[i];
@@ -30,7 +66,7 @@ void grant_resources(const Graph& graph, std::vector<Forecast>& forecasts,
     // few tasks fit in memory, or because this one is a large share of all the work.
     const int64_t fitting = options.memory / std::max<int64_t>(least, 1);
     const int64_t idle = std::max<int64_t>(options.cores / fitting,
-                                           std::lround(options.cores * node.passes / all_passes));
+                                           std::lround(options.cores * node.work / all_work));
     node.threads = static_cast<int>(std::min<int64_t>(
         std::max(needs.threads, std::min(idle, needs.most_threads)), options.cores));
 
@@ -45,7 +81,24 @@ void grant_resources(const Graph& graph, std::vector<Forecast>& forecasts,
         (share - needs.memory) / std::max<int64_t>(needs.memory_per_item, 1), 1, needs.batch);
     node.memory = node.asked.memory > 0 ? node.asked.memory
                                         : needs.memory + (node.batch * needs.memory_per_item);
+    node.seconds = seconds_of(*graph[i].stage, node);
   }
+}
+
+Batching batching_of(const Declaration& stage, const Forecast& node, size_t tasks,
+                     const RunOptions& options) {
+  const auto workers = static_cast<size_t>(std::max(1, options.cores / node.threads));
+  const size_t share = std::max<size_t>((tasks + workers - 1) / workers, 1);
+  size_t group = stage.batches ? std::min(static_cast<size_t>(node.batch), share) : 1;
+  if (!node.packs) return {.tasks = group, .group = group};
+
+  const auto fitting = [](double budget, double each) {
+    return static_cast<size_t>(std::clamp(budget / each, 1.0, kMostTasksInBatch));
+  };
+  // The group decides the rounding, so it does not depend on a measured time.
+  if (options.device == "cpu") group = std::min(group, fitting(kMostGroupWork, node.work));
+  const size_t most = std::min(share, fitting(kBatchSeconds, node.seconds));
+  return {.tasks = group * std::bit_floor(std::max<size_t>(most / group, 1)), .group = group};
 }
 
 }  // namespace dgprobe::pipeline

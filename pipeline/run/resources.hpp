@@ -13,4 +13,13 @@ namespace dgprobe::pipeline {
 void grant_resources(const Graph& graph, std::vector<Forecast>& forecasts,
                      const RunOptions& options);
 
+struct Batching {
+  size_t tasks = 0;  ///< Those that a worker is sent together,
+  size_t group = 1;  ///< and those of them that the stage is given at once.
+};
+
+/// For a node that has so many `tasks` to compute. It leaves no core without work.
+Batching batching_of(const Declaration& stage, const Forecast& node, size_t tasks,
+                     const RunOptions& options);
+
 }  // namespace dgprobe::pipeline

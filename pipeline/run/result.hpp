@@ -21,7 +21,8 @@ inline const char* name_of(State state) {
 struct NodeResult {
   State state = State::waiting;
   Output output;
-  std::vector<Digest> keys;  ///< One for each task.
+  std::vector<Digest> keys;  ///< Those of its records: one for each task, or for each batch.
+  size_t to_do = 0;          ///< In a dry run, the tasks that are not known to be cached.
   /// Why the output lacks some items, by their labels: their tasks failed, here or in an input.
   std::map<std::string, std::string> failed_items;
   std::string error;

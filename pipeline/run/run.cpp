@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "pipeline/core/interrupt.hpp"
 #include "pipeline/run/named_files.hpp"
@@ -82,6 +83,9 @@ RunReport run_graph(Graph graph, Session& session) {
   RunReport report{.graph = std::move(graph), .results = {}, .published = {}};
   if (options.dry_run) {
     report.results = schedule(report.graph, forecasts, session, nullptr);
+    const std::vector to_do(std::from_range,
+                            report.results | std::views::transform(&NodeResult::to_do));
+    report.outlook = estimate(report.graph, forecasts, to_do, options.cores);
     return report;
   }
 

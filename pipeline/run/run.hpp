@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "pipeline/run/estimate.hpp"
 #include "pipeline/run/output_folder.hpp"
 #include "pipeline/run/result.hpp"
 #include "pipeline/run/session.hpp"
@@ -13,6 +14,7 @@ struct RunReport {
   std::vector<NodeResult> results;
   std::vector<fs::path> published;
   Clearance clearance{};
+  Outlook outlook{};  ///< Of a dry run.
 
   [[nodiscard]] size_t count(State state) const;
   /// Why nodes went on without some inputs, by their names.

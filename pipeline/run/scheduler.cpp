@@ -10,7 +10,10 @@
 #include <set>
 #include <unordered_map>
 
+#include "pipeline/run/estimate.hpp"
+#include "pipeline/run/lookup.hpp"
 #include "pipeline/run/progress.hpp"
+#include "pipeline/run/resources.hpp"
 #include "pipeline/run/slurm.hpp"
 #include "pipeline/run/tasks.hpp"
 
@@ -22,6 +25,8 @@ using Clock = std::chrono::steady_clock;
 using Cause = Outcome::Cause;
 
 constexpr std::chrono::milliseconds kBusyPause = 50ms;
+/// A longer run says what it will cost.
+constexpr double kLongSeconds = 15;
 
 /// Where a task's output goes.
 struct Slot {
@@ -45,15 +50,15 @@ struct Job {
 struct Pending {
   size_t inputs = 0;
   std::unique_ptr<Tasks> tasks;
+  std::unique_ptr<Lookup> lookup;
   size_t unfinished = 0;
   size_t failures = 0;
   std::vector<size_t> users;
   /// The forecast work of the longest chain that starts here.
   double priority = 0;
   std::vector<Output> parts;
-  /// The tasks that one worker gets together. It is set once, so that the batches do not depend on
-  /// timing.
-  size_t batch = 0;
+  /// It is set once, so that the batches do not depend on timing.
+  Batching batching;
 };
 
 class Scheduler {
@@ -69,13 +74,14 @@ class Scheduler {
         results_(graph.size()),
         pending_(graph.size()) {
     for (size_t node = graph.size(); node-- > 0;) {
-      pending_[node].priority += forecasts[node].passes;
+      pending_[node].priority += forecasts[node].work;
       work_.waiting_passes += forecast_passes(node);
       for (const size_t input : inputs_of(node)) {
         ++pending_[node].inputs;
         pending_[input].users.push_back(node);
         pending_[input].priority = std::max(pending_[input].priority, pending_[node].priority);
       }
+      results_[node].to_do = forecasts[node].tasks;
       if (pending_[node].inputs == 0) ready_.push_back(node);
     }
   }
@@ -83,7 +89,9 @@ class Scheduler {
   std::vector<NodeResult> run() && {
     ProgressBar bar(session_.options.show_progress);
     while (true) {
+      const size_t known_jobs = next_job_;
       while (!ready_.empty()) start(std::exchange(ready_, {}));
+      if (next_job_ > known_jobs) announce_cost();
       dispatch();
       if (jobs_.empty()) return std::move(results_);
       if (bar.is_due()) show_progress(bar);
@@ -99,14 +107,14 @@ class Scheduler {
   }
 
   [[nodiscard]] double forecast_passes(size_t node) const {
-    return static_cast<double>(forecasts_[node].tasks) * forecasts_[node].passes;
+    return static_cast<double>(forecasts_[node].tasks) * forecasts_[node].work;
   }
 
   void start(const std::vector<size_t>& nodes) {
     std::vector<Digest> keys;
     for (const size_t node : nodes) {
       make_tasks(node);
-      keys.append_range(results_[node].keys);
+      if (pending_[node].lookup) keys.append_range(pending_[node].lookup->records());
     }
     if (recorder_ != nullptr) recorder_->will_need(keys);
     for (const size_t node : nodes) look_up_tasks(node);
@@ -125,6 +133,7 @@ class Scheduler {
     if (result.error.empty() && std::ranges::all_of(inputs_of(node), is_settled)) {
       try {
         pending.tasks = std::make_unique<Tasks>(graph_, node, results_, session_);
+        pending.lookup = std::make_unique<Lookup>(*pending.tasks, forecasts_[node], session_);
         result.state = State::cached;
         result.failed_items = pending.tasks->failed_items();
       } catch (const std::runtime_error& error) {
@@ -134,28 +143,50 @@ class Scheduler {
     } else {
       result.state = session_.options.dry_run ? State::may_run : State::skipped;
     }
-
-    for (size_t i = 0; pending.tasks && i < pending.tasks->size(); ++i)
-      result.keys.push_back(pending.tasks->key(i));
   }
 
   void look_up_tasks(size_t node) {
     NodeResult& result = results_[node];
-    pending_[node].parts.resize(result.keys.size());
-    pending_[node].unfinished = result.keys.size() + 1;
-    for (size_t i = 0; i < result.keys.size(); ++i) {
+    Pending& pending = pending_[node];
+    const size_t count = pending.lookup ? pending.tasks->size() : 0;
+    pending.parts.resize(count);
+    pending.unfinished = count + 1;
+    if (result.state != State::may_run) result.to_do = 0;
+    for (size_t i = 0; i < count; ++i) {
       const Slot slot{.node = node, .index = i};
-      const Digest& key = result.keys[i];
-      if (std::optional<Output> output = find_cached(key, session_.store, session_.digests)) {
+      if (std::optional<Output> output = pending.lookup->find(i)) {
         deliver(slot, std::move(*output));
-      } else if (session_.options.dry_run) {
+        continue;
+      }
+      ++result.to_do;
+      if (session_.options.dry_run) {
         result.state = State::would_run;
         count_down(node);
       } else {
-        enqueue(slot, key);
+        enqueue(slot, pending.lookup->key(i));
       }
     }
+    pending.batching =
+        batching_of(*graph_[node].stage, forecasts_[node], result.to_do, session_.options);
     count_down(node);
+  }
+
+  /// Once, and not before the long work is queued, as only then is it known what is cached.
+  void announce_cost() {
+    if (announced_ || !session_.options.show_progress) return;
+    std::vector<size_t> all;
+    std::vector<size_t> queued;
+    for (auto [pending, result] : std::views::zip(pending_, results_)) {
+      queued.push_back(pending.unfinished);
+      all.push_back(pending.inputs > 0 ? result.to_do : pending.unfinished);
+    }
+    const int cores = session_.options.cores;
+    const Outlook whole = estimate(graph_, forecasts_, all, cores);
+    if (whole.seconds < kLongSeconds) announced_ = true;
+    if (announced_ || 10 * estimate(graph_, forecasts_, queued, cores).seconds < whole.seconds)
+      return;
+    say(fmt::format("this will take {}", in_words(whole)));
+    announced_ = true;
   }
 
   void enqueue(const Slot& slot, const Digest& key) {
@@ -170,7 +201,7 @@ class Scheduler {
   void queue_up(size_t id) {
     const size_t node = jobs_.at(id).node();
     queue_.emplace(-pending_[node].priority, id);
-    work_.waiting_passes += forecasts_[node].passes;
+    work_.waiting_passes += forecasts_[node].work;
   }
 
   void dispatch() {
@@ -181,43 +212,31 @@ class Scheduler {
       Job& job = jobs_.at(id);
       const Forecast& forecast = forecasts_[job.node()];
       if (!executor_->has_room(forecast)) return;
-      Json request = take_request();
+      Pending& pending = pending_[job.node()];
+      Json request = pending.tasks->request(take_task());
       job.followers.clear();
-      while (job.followers.size() + 1 < batch_of(job.node()) && !queue_.empty() &&
+      while (job.followers.size() + 1 < pending.batching.tasks && !queue_.empty() &&
              jobs_.at(queue_.begin()->second).node() == job.node()) {
         job.followers.push_back(queue_.begin()->second);
-        request["others"].push_back(take_request());
+        request["others"].push_back(take_task());
       }
+      if (forecast.batch < forecast.needs.batch) request["batch"] = forecast.batch;
+      if (forecast.packs) request["family"] = pending.tasks->family();
+      request.update({{"group", pending.batching.group},
+                      {"threads", forecast.threads},
+                      {"store", session_.store.root().native()},
+                      {"git", recorder_->git_commit()}});
       running_.insert(id);
       job.start = Clock::now();
       executor_->submit(id, request, forecast);
     }
   }
 
-  /// That of the first job in the queue.
-  Json take_request() {
+  /// The own part of the first job in the queue.
+  Json take_task() {
     const Job& job = jobs_.at(queue_.extract(queue_.begin()).value().second);
-    const Forecast& forecast = forecasts_[job.node()];
-    work_.waiting_passes -= forecast.passes;
-    Json request = pending_[job.node()].tasks->request(job.slots.front().index);
-    if (forecast.batch < forecast.needs.batch) request["batch"] = forecast.batch;
-    request.update({{"key", job.key},
-                    {"threads", forecast.threads},
-                    {"store", session_.store.root().native()},
-                    {"git", recorder_->git_commit()}});
-    return request;
-  }
-
-  /// As many as the network takes at once, unless that would leave a core without work.
-  size_t batch_of(size_t node) {
-    Pending& pending = pending_[node];
-    if (!graph_[node].stage->batches) return 1;
-    const auto workers =
-        static_cast<size_t>(std::max(1, session_.options.cores / forecasts_[node].threads));
-    if (pending.batch == 0)
-      pending.batch =
-          std::min<size_t>(forecasts_[node].batch, (pending.unfinished + workers - 1) / workers);
-    return pending.batch;
+    work_.waiting_passes -= forecasts_[job.node()].work;
+    return pending_[job.node()].lookup->own(job.slots.front().index);
   }
 
   void handle(const Reply& reply) {
@@ -227,12 +246,22 @@ class Scheduler {
     }
     running_.erase(reply.id);
     if (reply.outcome.failed_by(Cause::death)) session_.store.sweep_scratch();
-    for (const size_t id : std::exchange(jobs_.at(reply.id).followers, {})) {
+    std::vector<size_t> ids = std::exchange(jobs_.at(reply.id).followers, {});
+    ids.push_back(reply.id);
+    for (const Json& json : reply.batches) {
+      const BatchRecord batch(json);
+      recorder_->will_need({batch.whole().batch});
+      for (size_t i = 0; i < batch.keys().size(); ++i)
+        settle(job_of_key_.at(batch.keys()[i]),
+               {.state = Outcome::State::done, .output = batch.output(i)});
+    }
+    for (const size_t id : ids) {
+      if (!jobs_.contains(id)) continue;
       // Those that got no answer of their own go back to the queue.
       const auto own = reply.others.find(jobs_.at(id).key);
-      settle(id, own != reply.others.end() ? own->second : Outcome{.state = Outcome::State::busy});
+      const Outcome none = id == reply.id ? reply.outcome : Outcome();
+      settle(id, own != reply.others.end() ? own->second : none);
     }
-    settle(reply.id, reply.outcome);
   }
 
   void settle(size_t id, const Outcome& outcome) {
@@ -250,7 +279,7 @@ class Scheduler {
 
     const Output& output = outcome.output;
     if (!outcome.is(Outcome::State::cached)) {
-      work_.finished_passes += forecasts_[job.node()].passes;
+      work_.finished_passes += forecasts_[job.node()].work;
       work_.finished_core_seconds += output.usage.seconds * forecasts_[job.node()].threads;
       NodeResult& result = results_[job.node()];
       if (result.state != State::failed) result.state = State::ran;
@@ -272,7 +301,7 @@ class Scheduler {
     const bool bad_input = outcome.failed_by(Cause::bad_input);
     // An item costs only itself, unless it was the last that could have given a result.
     const bool alone = label != nullptr && (outcome.failed_by(Cause::item) || bad_input) &&
-                       ++pending_[slot.node].failures < result.keys.size();
+                       ++pending_[slot.node].failures < pending_[slot.node].parts.size();
     result.bad_input = result.bad_input || (!alone && bad_input);
     if (alone) {
       result.failed_items[*label] =
@@ -302,6 +331,8 @@ class Scheduler {
     Pending& pending = pending_[node];
     if (--pending.unfinished > 0) return;
     Output& output = results_[node].output;
+    if (const auto lookup = std::move(pending.lookup))
+      results_[node].keys = lookup->records_of(pending.parts);
     for (Output& part : std::exchange(pending.parts, {})) {
       std::ranges::move(part.items, std::back_inserter(output.items));
       std::ranges::move(part.files, std::back_inserter(output.files));
@@ -321,7 +352,7 @@ class Scheduler {
     for (const size_t id : running_) {
       const Job& job = jobs_.at(id);
       work_.running.push_back(
-          {.passes = forecasts_[job.node()].passes * static_cast<double>(1 + job.followers.size()),
+          {.passes = forecasts_[job.node()].work * static_cast<double>(1 + job.followers.size()),
            .fraction = job.fraction,
            .seconds = std::chrono::duration<double>(Clock::now() - job.start).count(),
            .threads = forecasts_[job.node()].threads});
@@ -352,6 +383,7 @@ class Scheduler {
   /// Jobs whose key another run is computing, and when to ask again.
   std::deque<std::pair<Clock::time_point, size_t>> deferred_;
   Workload work_;
+  bool announced_ = false;
 };
 
 }  // namespace

@@ -55,14 +55,19 @@ struct Session {
         digests(store.root() / "digests"),
         workers(options.worker) {}
 
-  /// The part of a task that inspecting and running have in common.
-  [[nodiscard]] Json task_for(const Node& node) const {
+  /// The part of a task that inspecting and running have in common. Files that the tasks take in
+  /// turn are their own.
+  [[nodiscard]] Json task_for(const Node& node, bool with_own_files = true) const {
     Json task{{"build", manifest.build},
               {"stage", node.stage->name},
               {"code", node.stage->code},
-              {"params", node.params},
+              {"params", Json::object()},
               {"device", node.stage->open ? "cpu" : options.device},
               {"threads", 1}};
+    for (const Param& param : node.stage->params) {
+      task["params"][param.name] =
+          param.each && !with_own_files ? no_files() : node.params.at(param.name);
+    }
     if (node.stage->open) task["folder"] = (working_folder / node.where.origin->folder).native();
     return task;
   }

@@ -176,7 +176,7 @@ class SlurmExecutor final : public Executor {
   void queue_up(Pending pending) {
     pending.adopted = false;
     std::deque<Pack>& packs = unsent_[pending.request];
-    const double seconds = slurm::seconds_for(*pending.forecast);
+    const double seconds = slurm::seconds_for(*pending.forecast, pending.task);
     if (packs.empty() || packs.back().seconds + seconds > slurm::kPackSeconds) packs.emplace_back();
     packs.back().seconds += seconds;
     packs.back().tasks.push_back(std::move(pending));
@@ -323,6 +323,8 @@ class SlurmExecutor final : public Executor {
       bool visible = can_see(key, message.outcome);
       for (const auto& [other, outcome] : message.others)
         visible = can_see(other, outcome) && visible;
+      for (const Output batch : message.batches)
+        visible = can_see(batch.batch, {.state = Outcome::State::done, .output = batch}) && visible;
       if (!visible && !is_overdue(job)) return;
       if (visible) job.unseen_since.reset();
 

@@ -11,16 +11,16 @@
 namespace dgprobe::pipeline::slurm {
 namespace {
 
-constexpr double kGflopPerCoreSecond = 100;
 constexpr double kLeastTaskSeconds = 0.1;
 /// A user who is refused for this long, with no job in the queue, may not submit at all.
 constexpr std::chrono::seconds kPatience{45};
 
 }  // namespace
 
-double seconds_for(const Forecast& forecast) {
+double seconds_for(const Forecast& forecast, const Json& task) {
   if (forecast.asked.seconds > 0) return static_cast<double>(forecast.asked.seconds);
-  return kLeastTaskSeconds + (forecast.passes / kGflopPerCoreSecond / forecast.threads);
+  const auto tasks = static_cast<double>(1 + (task.contains("others") ? task["others"].size() : 0));
+  return kLeastTaskSeconds + (tasks * forecast.seconds / forecast.threads);
 }
 
 Request Limits::request_for(const Forecast& forecast, const Json& task) const {
@@ -30,7 +30,7 @@ Request Limits::request_for(const Forecast& forecast, const Json& task) const {
                   .minutes = users_minutes_};
   if (!is_command || forecast.asked.memory > 0)
     request.mebibytes = (forecast.memory + kMebibyte - 1) / kMebibyte;
-  const double longest = std::max(seconds_for(forecast), kPackSeconds);
+  const double longest = std::max(seconds_for(forecast, task), kPackSeconds);
   // What the user has asked for is tried as it is, since a QOS may lift the partition's limit.
   if (forecast.asked.seconds > 0) {
     request.minutes = std::llround(std::ceil(longest / 60));

@@ -13,7 +13,8 @@ namespace dgprobe::pipeline::slurm {
 /// A job takes small tasks until their forecasts add up to this.
 constexpr double kPackSeconds = 30;
 
-double seconds_for(const Forecast& forecast);
+/// For all the tasks of the request.
+double seconds_for(const Forecast& forecast, const Json& task);
 
 class Limits {
  public:

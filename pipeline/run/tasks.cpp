@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 #include <tuple>
 
@@ -22,21 +23,18 @@ Json describe_input(const Input& input, std::vector<Source> sources, const Store
   std::ranges::sort(sources, [](const Source& a, const Source& b) {
     const auto place = [](const Source& s) { return std::tie(s.node->stage->name, s.node->grid); };
     if (place(a) != place(b)) return place(a) < place(b);
-    return std::ranges::lexicographical_compare(a.items, b.items, {}, &Object::digest,
-                                                &Object::digest);
+    return std::ranges::lexicographical_compare(a.items, b.items, {}, &Object::identity,
+                                                &Object::identity);
   });
-  Json items = Json::array();
+  Json runs = Json::array();
   for (const Source& source : sources) {
-    for (const Object& object : source.items) {
-      Json& item = items.emplace_back();
-      item["digest"] = object.digest;
-      item["path"] = store.item_path(object.digest);
-      if (!input.each) item["label"] = object.name;
-      if (input.many) item["stage"] = source.node->stage->name;
-      if (input.many) item["grid"] = source.node->grid;
+    for (Json& run : describe_items(source.items, !input.each, store)) {
+      if (input.many) run["stage"] = source.node->stage->name;
+      if (input.many) run["grid"] = source.node->grid;
+      runs.push_back(std::move(run));
     }
   }
-  return items;
+  return runs;
 }
 
 /// For an open stage: the files that a user would get of each source. One that is gathered has a
@@ -65,67 +63,111 @@ Json describe_files(const Graph& graph, const Node& node, const std::vector<size
   return list;
 }
 
-/// The node's sources that it takes item by item.
-std::vector<size_t> mapped_sources(const Node& node) {
-  std::vector<size_t> sources;
-  for (const Input& input : node.stage->inputs) {
-    if (input.each) sources.append_range(node.inputs.at(input.name));
-  }
-  return sources;
-}
-
 }  // namespace
 
-Tasks::Tasks(const Graph& graph, size_t node, const std::vector<NodeResult>& results,
-             const Session& session)
-    : graph_(graph),
-      node_(graph[node]),
-      results_(results),
-      session_(session),
-      common_(session.task_for(node_)) {
-  const std::vector<size_t> sources = mapped_sources(node_);
-  for (const size_t source : sources) failed_items_.insert_range(results[source].failed_items);
-  for (const size_t source : sources) {
-    std::vector<const Object*>& items = mapped_[source];
-    for (const Object& item : results[source].output.items) {
-      if (!failed_items_.contains(item.name)) items.push_back(&item);
-    }
-    if (!std::ranges::equal(items, mapped_[sources.front()], {}, &Object::name, &Object::name))
-      throw std::runtime_error(
-          fmt::format("{} is for other points than the node's other inputs", graph[source].name));
+Json describe_items(std::span<const Object> items, bool with_labels, const Store& store) {
+  Json runs = Json::array();
+  for (const std::span<const Object> run : runs_of(items)) {
+    Json& entry = runs.emplace_back();
+    entry["digest"] = run[0].digest;
+    entry["path"] = store.item_path(run[0]);
+    if (run[0].is_packed()) entry["offsets"] = offsets_of(run);
+    if (with_labels && !run[0].is_packed()) entry["label"] = run[0].name;
+    if (!with_labels || !run[0].is_packed()) continue;
+    Json& labels = entry["labels"];
+    for (const Object& item : run) labels.push_back(item.name);
   }
-  for (const Param& param : node_.stage->params) {
-    if (!param.each) continue;
-    files_param_ = param.name;
-    files_ = std::exchange(common_["params"][param.name]["files"], Json::array());
-  }
+  return runs;
 }
 
-Json Tasks::request(size_t i) const {
-  Json task = common_;
-  if (!files_.empty()) task["params"][files_param_]["files"].push_back(files_[i]);
-  Json& inputs = task["inputs"] = Json::object();
-  for (const Input& input : node_.stage->inputs) {
-    if (node_.stage->open) {
-      inputs[input.name] =
-          describe_files(graph_, node_, node_.inputs.at(input.name), results_, session_.store);
+Tasks::Tasks(const Graph& graph, size_t index, const std::vector<NodeResult>& results,
+             const Session& session)
+    : store_(session.store), common_(session.task_for(graph[index], /*with_own_files=*/false)) {
+  const Node& node = graph[index];
+  for (const Param& param : node.stage->params) {
+    if (!param.each) continue;
+    files_param_ = param.name;
+    files_ = &node.params.at(param.name).at("files");
+  }
+  map_items(graph, node, results);
+
+  common_["inputs"] = Json::object();
+  for (const Input& input : node.stage->inputs) {
+    const std::vector<size_t>& connected = node.inputs.at(input.name);
+    if (node.stage->open) {
+      common_["inputs"][input.name] = describe_files(graph, node, connected, results, store_);
       continue;
     }
     std::vector<Source> sources;
-    for (const size_t source : node_.inputs.at(input.name)) {
-      const Output& output = results_[source].output;
-      if (input.sees_left_out && !output.left_out.empty()) task["left_out"].update(output.left_out);
-      if (input.sees_left_out && !results_[source].failed_items.empty())
-        task["left_out"].update(results_[source].failed_items);
-      sources.push_back(
-          {.node = &graph_[source],
-           .items = input.each ? std::span(mapped_.at(source)[i], 1) : std::span(output.items)});
+    for (const size_t source : connected) {
+      const Output& output = results[source].output;
+      if (input.sees_left_out && !output.left_out.empty())
+        common_["left_out"].update(output.left_out);
+      if (input.sees_left_out && !results[source].failed_items.empty())
+        common_["left_out"].update(results[source].failed_items);
+      if (!input.each) sources.push_back({.node = &graph[source], .items = output.items});
     }
-    inputs[input.name] = describe_input(input, std::move(sources), session_.store);
+    common_["inputs"][input.name] = describe_input(input, std::move(sources), store_);
+  }
+  family_ = key_of(*node.stage, common_);
+}
+
+void Tasks::map_items(const Graph& graph, const Node& node,
+                      const std::vector<NodeResult>& results) {
+  std::vector<size_t> sources;
+  for (const Input& input : node.stage->inputs) {
+    if (!input.each) continue;
+    for (const size_t source : node.inputs.at(input.name)) {
+      const Node& from = graph[source];
+      const Json place =
+          input.many ? Json{input.name, from.stage->name, from.grid} : Json(input.name);
+      mapped_.push_back({.input = &input, .node = &from, .place = to_line(place)});
+      sources.push_back(source);
+      failed_items_.insert_range(results[source].failed_items);
+    }
+  }
+  for (auto [mapped, source] : std::views::zip(mapped_, sources)) {
+    for (const Object& item : results[source].output.items) {
+      if (!failed_items_.contains(item.name)) mapped.items.push_back(&item);
+    }
+    if (!std::ranges::equal(mapped.items, mapped_.front().items, {}, &Object::name, &Object::name))
+      throw std::runtime_error(
+          fmt::format("{} is for other points than the node's other inputs", mapped.node->name));
+  }
+}
+
+Digest Tasks::key(size_t i) const {
+  if (mapped_.empty() && files_ == nullptr) return family_;
+  std::vector<std::string> parts;
+  parts.reserve(mapped_.size() + 1);
+  for (const Mapped& mapped : mapped_) parts.push_back(mapped.place + mapped.items[i]->identity());
+  std::ranges::sort(parts);
+  if (files_ != nullptr) parts.push_back(to_line(keyed_file((*files_)[i])));
+  return digest_of(std::ranges::fold_left(parts, family_, std::plus()));
+}
+
+Json Tasks::own(size_t i) const {
+  Json task;
+  task["params"] = task["inputs"] = Json::object();
+  if (files_ != nullptr) {
+    (task["params"][files_param_] = common_["params"][files_param_])["files"].push_back(
+        (*files_)[i]);
+  }
+  const auto same_input = [](const Mapped& a, const Mapped& b) { return a.input == b.input; };
+  for (const auto connected : mapped_ | std::views::chunk_by(same_input)) {
+    std::vector<Source> sources;
+    for (const Mapped& mapped : connected)
+      sources.push_back({.node = mapped.node, .items = {mapped.items[i], 1}});
+    const Input& input = *connected.front().input;
+    task["inputs"][input.name] = describe_input(input, std::move(sources), store_);
   }
   return task;
 }
 
-Digest Tasks::key(size_t i) const { return key_of(*node_.stage, request(i)); }
+Json Tasks::request(const Json& own) const {
+  Json task = common_;
+  task.update(own, /*merge_objects=*/true);
+  return task;
+}
 
 }  // namespace dgprobe::pipeline

@@ -10,38 +10,56 @@
 namespace dgprobe::pipeline {
 
 /// The units of work and of caching of a node whose inputs all have their output: the whole node,
-/// or each item or file if its stage has an `each` input or parameter. A request is made when it is
-/// asked for, so that a large data set does not keep them all in memory.
+/// or each item or file if its stage has an `each` input or parameter. What is a task's own is made
+/// when it is asked for, so that a large data set does not keep it all in memory.
 class Tasks {
  public:
   /// Throws if the inputs' items do not line up.
-  Tasks(const Graph& graph, size_t node, const std::vector<NodeResult>& results,
+  Tasks(const Graph& graph, size_t index, const std::vector<NodeResult>& results,
         const Session& session);
 
   [[nodiscard]] size_t size() const {
-    return mapped_.empty() ? std::max<size_t>(files_.size(), 1) : mapped_.begin()->second.size();
+    if (!mapped_.empty()) return mapped_.front().items.size();
+    return files_ != nullptr ? files_->size() : 1;
   }
   /// The item's, or null if the task is the whole node.
   [[nodiscard]] const std::string* label(size_t i) const {
-    return mapped_.empty() ? nullptr : &mapped_.begin()->second[i]->name;
+    return mapped_.empty() ? nullptr : &mapped_.front().items[i]->name;
   }
   /// Those that have no task, as they failed in an input.
   [[nodiscard]] const auto& failed_items() const { return failed_items_; }
-  [[nodiscard]] Json request(size_t i) const;
+
+  /// The key of all that the tasks have in common.
+  [[nodiscard]] const Digest& family() const { return family_; }
   [[nodiscard]] Digest key(size_t i) const;
+  /// The "params" and "inputs" in which the task differs from the others.
+  [[nodiscard]] Json own(size_t i) const;
+  /// The whole request, for a task with these of its own.
+  [[nodiscard]] Json request(const Json& own) const;
 
  private:
-  const Graph& graph_;
-  const Node& node_;
-  const std::vector<NodeResult>& results_;
-  const Session& session_;
+  /// A node that is taken item by item.
+  struct Mapped {
+    const Input* input;
+    const Node* node;
+    /// What the keys hold of the input and the node.
+    std::string place;
+    /// Those that all such nodes have.
+    std::vector<const Object*> items{};
+  };
+
+  void map_items(const Graph& graph, const Node& node, const std::vector<NodeResult>& results);
+
+  const Store& store_;
   std::map<std::string, std::string> failed_items_;
-  /// For each source that is taken item by item, those that all such sources have.
-  std::map<size_t, std::vector<const Object*>> mapped_;
-  /// What the requests share, which is not the files that they take in turn.
-  Json common_;
+  std::vector<Mapped> mapped_;
   std::string files_param_;
-  Json files_;
+  const Json* files_ = nullptr;
+  Json common_;
+  Digest family_;
 };
+
+/// Items as a request names them: an element for each file, or for each run of a pack.
+Json describe_items(std::span<const Object> items, bool with_labels, const Store& store);
 
 }  // namespace dgprobe::pipeline

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
+#include <ranges>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "pipeline/core/ledger.hpp"
 #include "pipeline/core/text.hpp"
@@ -48,9 +50,9 @@ bool is_passed_over(const fs::path& path, const Param& param) {
 }
 
 /// Takes out the files that built-in stages published into these folders, unless they have changed.
-void pass_over_results(std::vector<fs::path>& files, const std::vector<fs::path>& outs,
+void pass_over_results(std::vector<std::string>& files, const std::vector<fs::path>& outs,
                        std::map<std::string, int>& others) {
-  std::multimap<fs::path, Digest> results;
+  std::multimap<std::string, Digest> results;
   for (const fs::path& out : outs) {
     for (const auto& [name, ledger] : read_ledgers(out)) {
       for (const Published& file : ledger) {
@@ -58,7 +60,7 @@ void pass_over_results(std::vector<fs::path>& files, const std::vector<fs::path>
       }
     }
   }
-  const size_t count = std::erase_if(files, [&](const fs::path& file) {
+  const size_t count = std::erase_if(files, [&](const std::string& file) {
     const auto [first, end] = results.equal_range(file);
     return std::any_of(first, end,
                        [&](const auto& result) { return result.second == digest_of_file(file); });
@@ -67,9 +69,9 @@ void pass_over_results(std::vector<fs::path>& files, const std::vector<fs::path>
 }
 
 /// `others` counts the visible files that are not taken, by their extension.
-std::vector<fs::path> files_in(const fs::path& folder, const Param& param, const Value& value,
-                               std::map<std::string, int>& others) {
-  std::vector<fs::path> files;
+std::vector<std::string> files_in(const fs::path& folder, const Param& param, const Value& value,
+                                  std::map<std::string, int>& others) {
+  std::vector<std::string> files;
   std::vector<fs::path> outs;
   size_t seen = 0;
   for (fs::recursive_directory_iterator
@@ -100,25 +102,29 @@ std::vector<fs::path> files_in(const fs::path& folder, const Param& param, const
                                ? ", other than dgprobe's own results; name those to take them"
                                : advice(param)));
   }
-  std::ranges::sort(files);
+  // As paths sort: component by component.
+  std::ranges::sort(files, [](const std::string& a, const std::string& b) {
+    const auto [in_a, in_b] = std::ranges::mismatch(a, b);
+    const auto rank = [](char c) { return c == '/' ? 0 : static_cast<unsigned char>(c); };
+    return in_b != b.end() && (in_a == a.end() || rank(*in_a) < rank(*in_b));
+  });
   return files;
 }
 
 /// The last `count` components of a path.
-std::string tail(const fs::path& path, size_t count) {
-  const std::string text = path.lexically_normal().string();
+std::string tail(const std::string& text, size_t count) {
   size_t start = text.size();
   while (count-- > 0 && start != 0) start = text.rfind('/', start - 1);
   return text.substr(start + 1);
 }
 
-/// Each has at least its `depths` of components.
-std::vector<std::string> distinct_names(const std::vector<fs::path>& files,
+/// The paths are normal, and differ. Each name has at least its `depths` of components.
+std::vector<std::string> distinct_names(const std::vector<std::string>& files,
                                         const std::vector<size_t>& depths) {
   std::vector<std::string> names(files.size());
-  std::map<std::string, size_t> uses{{"", files.size() + 1}};
+  std::unordered_map<std::string, size_t> uses{{"", files.size() + 1}};
   for (size_t count = 1; uses.size() < files.size() || count == 1; ++count) {
-    std::map<std::string, size_t> next;
+    std::unordered_map<std::string, size_t> next;
     for (size_t i = 0; i < files.size(); ++i) {
       if (uses[names[i]] > 1) names[i] = tail(files[i], depths[i] + count - 1);
       ++next[names[i]];
@@ -128,44 +134,83 @@ std::vector<std::string> distinct_names(const std::vector<fs::path>& files,
   return names;
 }
 
-Json describe(const fs::path& root, const std::vector<fs::path>& files,
+Json describe(const fs::path& root, const std::vector<std::string>& files,
               const std::vector<std::string>& names, const Value& value) {
   Json list = Json::array();
   for (size_t i = 0; i < files.size(); ++i) {
-    list.push_back({{"name", names[i]}, {"path", files[i].string()}});
-    if (!is_utf8(files[i].string())) {
-      value.fail(fmt::format("the path {} is not UTF-8; rename it", files[i].string()));
-    }
+    Json& file = list.emplace_back();
+    file["name"] = names[i];
+    file["path"] = files[i];
+    if (!is_utf8(files[i]))
+      value.fail(fmt::format("the path {} is not UTF-8; rename it", files[i]));
   }
   return {{"path", root.string()}, {"files", std::move(list)}};
 }
 
-Json resolve_files(const Param& param, const Value& value) {
-  std::vector<fs::path> files;
-  std::vector<std::string> as_given;
-  std::vector<size_t> in_folders;
-  std::vector<size_t> depths;
-  std::map<std::string, int> others;
-  std::set<fs::path> seen;
-  for (const Value* item : value.flattened()) {
-    const fs::path path = existing_path(param, *item);
-    std::vector listed{path};
-    if (fs::is_directory(path)) listed = files_in(path, param, *item, others);
-    for (const fs::path& file : listed) {
-      if (!seen.insert(file.lexically_normal()).second) continue;
-      if (param.each && file != path) in_folders.push_back(files.size());
-      files.push_back(file);
-      depths.push_back(std::ranges::distance(file.lexically_relative(path)));
-      as_given.push_back(
-          (file == path ? fs::path(item->text) : item->text / file.lexically_relative(path))
-              .lexically_normal());
+/// A file of a `files` parameter.
+struct Listed {
+  std::string path;
+  size_t input = 0;
+  /// Its path within the folder that was given, or empty if it was named itself.
+  std::string inside;
+};
+
+/// One input is grouped by its subfolders, and several by themselves.
+void add_groups(Json& files, const std::vector<Listed>& listed,
+                const std::vector<std::string>& inputs) {
+  const std::vector<std::string> names =
+      distinct_names(inputs, std::vector<size_t>(inputs.size(), 1));
+  for (auto [file, place] : std::views::zip(files, listed)) {
+    if (place.inside.empty()) continue;
+    file["in_folder"] = true;
+    if (inputs.size() > 1) {
+      file["group"] = names[place.input];
+    } else if (const size_t end = place.inside.find('/'); end != std::string::npos) {
+      file["group"] = place.inside.substr(0, end);
     }
   }
-  if (files.empty() && param.fallback.is_null())
+}
+
+Json resolve_files(const Param& param, const Value& value) {
+  std::vector<Listed> listed;
+  std::vector<std::string> inputs;
+  std::vector<std::string> normal_paths;
+  std::vector<std::string> as_given;
+  std::map<std::string, int> others;
+  std::unordered_set<std::string> seen;
+  for (const Value* item : value.flattened()) {
+    const fs::path path = existing_path(param, *item);
+    const bool is_folder = fs::is_directory(path);
+    const std::string normal = (path / "").lexically_normal().parent_path();
+    const size_t start = (path / "").native().size();
+    const size_t before = listed.size();
+    for (std::string& file :
+         is_folder ? files_in(path, param, *item, others) : std::vector{path.native()}) {
+      std::string inside = is_folder ? file.substr(start) : "";
+      const auto [known, fresh] =
+          seen.insert(is_folder ? fmt::format("{}/{}", normal, inside) : normal);
+      if (!fresh) continue;
+      normal_paths.push_back(*known);
+      if (param.by_path)
+        as_given.push_back(
+            (is_folder ? fs::path(item->text) / inside : fs::path(item->text)).lexically_normal());
+      listed.push_back(
+          {.path = std::move(file), .input = inputs.size(), .inside = std::move(inside)});
+    }
+    if (listed.size() > before) inputs.push_back(normal);
+  }
+  if (listed.empty() && param.fallback.is_null())
     value.fail(fmt::format("'{}' names no files", param.name));
+
+  std::vector<std::string> files;
+  std::vector<size_t> depths;
+  for (const Listed& file : listed) {
+    files.push_back(file.path);
+    depths.push_back(1 + std::ranges::count(file.inside, '/'));
+  }
   Json resolved =
-      describe({}, files, param.by_path ? as_given : distinct_names(files, depths), value);
-  for (const size_t i : in_folders) resolved["files"][i]["in_folder"] = true;
+      describe({}, files, param.by_path ? as_given : distinct_names(normal_paths, depths), value);
+  if (param.each) add_groups(resolved["files"], listed, inputs);
   if (param.each && !others.empty()) resolved["passed_over"] = others;
   return resolved;
 }
@@ -180,13 +225,13 @@ Json resolve_paths(const Param& param, const Value& value) try {
     return {{"hub", value.text}, {"path", ""}, {"files", Json::array()}};
   }
   const fs::path path = existing_path(param, value);
-  if (param.type == Type::file) return describe(path, {path}, {""}, value);
+  if (param.type == Type::file) return describe(path, {path.native()}, {""}, value);
 
   std::map<std::string, int> others;
-  const std::vector<fs::path> files = files_in(path, param, value, others);
+  const std::vector<std::string> files = files_in(path, param, value, others);
   std::vector<std::string> names;
   names.reserve(files.size());
-  for (const fs::path& file : files) names.push_back(file.lexically_relative(path).string());
+  for (const fs::path file : files) names.push_back(file.lexically_relative(path).string());
   return describe(path, files, names, value);
 } catch (const fs::filesystem_error& error) {
   value.fail(error.what());

@@ -4,16 +4,20 @@
 
 #include <stdexcept>
 
+#include "pipeline/core/digest.hpp"
+
 namespace dgprobe::pipeline {
 
-Context::Context(const Json& task, fs::path scratch, fs::path checkpoint,
+Context::Context(const Json& task, const Json& own, Places places,
                  std::function<void(double)> on_progress)
-    : task_(task),
-      scratch_(std::move(scratch)),
-      checkpoint_(std::move(checkpoint)),
-      on_progress_(std::move(on_progress)) {}
+    : task_(task), own_(own), places_(std::move(places)), on_progress_(std::move(on_progress)) {}
 
-const Json& Context::param(const std::string& name) const { return task_.at("params").at(name); }
+const Json& Context::field(const char* group, const std::string& name) const {
+  const auto own = own_.find(group);
+  return own != own_.end() && own->contains(name) ? own->at(name) : task_.at(group).at(name);
+}
+
+const Json& Context::param(const std::string& name) const { return field("params", name); }
 
 fs::path Context::path(const std::string& name) const {
   return param(name).at("path").get<std::string>();
@@ -24,22 +28,36 @@ std::vector<InputFile> Context::files(const std::string& name) const {
   for (const Json& file : param(name).at("files")) {
     files.push_back({.name = file.at("name"),
                      .path = file.at("path").get<std::string>(),
-                     .in_folder = file.contains("in_folder")});
+                     .in_folder = file.contains("in_folder"),
+                     .group = file.value("group", "")});
   }
   return files;
 }
 
 const Json& Context::facts(const std::string& input) const { return task_.at("facts").at(input); }
 
+void Context::for_each_input(const std::string& name,
+                             const std::function<void(const InputItem&)>& visit) const {
+  for (const Json& run : field("inputs", name)) {
+    InputItem item{.path = run.at("path").get<std::string>(),
+                   .digest = run.at("digest"),
+                   .label = run.value("label", ""),
+                   .stage = run.value("stage", ""),
+                   .grid = run.value("grid", Json::object())};
+    const auto offsets = run.find("offsets");
+    if (offsets == run.end()) visit(item);
+    for (size_t i = 0; offsets != run.end() && i + 1 < offsets->size(); ++i) {
+      if (run.contains("labels")) item.label = run["labels"][i];
+      item.offset = (*offsets)[i];
+      item.size = (*offsets)[i + 1].get<int64_t>() - item.offset;
+      visit(item);
+    }
+  }
+}
+
 std::vector<InputItem> Context::inputs(const std::string& name) const {
   std::vector<InputItem> items;
-  for (const Json& item : task_.at("inputs").at(name)) {
-    items.push_back({.path = item.at("path").get<std::string>(),
-                     .digest = item.at("digest"),
-                     .label = item.value("label", ""),
-                     .stage = item.value("stage", ""),
-                     .grid = item.value("grid", Json::object())});
-  }
+  for_each_input(name, [&](const InputItem& item) { items.push_back(item); });
   return items;
 }
 
@@ -57,15 +75,30 @@ InputItem Context::input(const std::string& name) const {
   return std::move(items.front());
 }
 
-fs::path Context::next_path() {
-  return scratch_ / std::to_string(products_.items.size() + products_.files.size());
+std::string Context::next_path() const {
+  return fmt::format("{}/{}-{}", places_.scratch, to_plain(own_.at("key")),
+                     products_.items.size() + products_.files.size());
+}
+
+void Context::close_item() {
+  if (!writer_) return;
+  Products::Item& item = products_.items.back();
+  if (writer_->held() != nullptr) item.content = digest_of(*writer_->held());
+  for (const auto& [name, value] : std::exchange(notes_, {})) writer_->set_attribute(name, value);
+  const std::string* held = writer_->held();
+  if (held != nullptr && !held->empty() && places_.packs != nullptr) {
+    item.place = places_.packs->add(*held);
+  } else {
+    writer_->close();
+  }
+  writer_.reset();
 }
 
 ArtifactWriter& Context::output(std::string label) {
-  if (writer_) writer_->close();
-  const fs::path path = next_path();
+  close_item();
+  const std::string path = next_path();
   writer_ = std::make_unique<ArtifactWriter>(path);
-  products_.items.push_back({.name = std::move(label), .path = path});
+  products_.items.push_back({.label = std::move(label), .place = {.path = path}, .content = {}});
   return *writer_;
 }
 
@@ -77,7 +110,7 @@ fs::path Context::output_file(const std::string& name, const std::string& folder
 }
 
 Products Context::finish() {
-  if (writer_) writer_->close();
+  close_item();
   return std::move(products_);
 }
 

@@ -6,7 +6,7 @@ namespace dgprobe::pipeline {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Param, name, type, fallback, doc, list, min, max, choices, below,
                                    extensions, by_path, each, hub_files, inherits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, name, accepts, each, many, optional, sees_left_out)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, passes, times)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, passes, times, alone)
 // NOLINTEND(misc-use-internal-linkage)
 
 namespace {

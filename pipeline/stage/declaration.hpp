@@ -61,11 +61,14 @@ struct Input {
   bool sees_left_out = false;
 };
 
-/// A guess at the work for one item, in network passes: `passes` times the named parameters.
-/// It orders the queue and estimates the time left, and has no effect on results.
+/// A guess at the work for one item, in network passes: `passes` times the named parameters, unless
+/// the node has the fact `passes`. It orders the queue and estimates the time, and has no effect on
+/// results.
 struct Cost {
-  double passes = 1;
+  double passes = 0;
   std::vector<std::string> times{};
+  /// It gives the network one vector of an item at a time.
+  bool alone = false;
 };
 
 /// What a task should be given. A stage declares its own, and the fact `needs` of the node or of
@@ -81,9 +84,12 @@ struct Needs {
   int64_t batch = 1;
   /// About the work of one pass, which weighs the tasks of different models.
   double gflop = 0.1;
+  /// What a pass took on one core, in a full batch and by itself, or 0 if it was not timed.
+  double seconds = 0;
+  double seconds_alone = 0;
 
   NLOHMANN_DEFINE_TYPE_INTRUSIVE(Needs, threads, most_threads, memory, memory_per_item, batch,
-                                 gflop)
+                                 gflop, seconds, seconds_alone)
 };
 
 struct Declaration {

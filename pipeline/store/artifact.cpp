@@ -1,12 +1,16 @@
 #include "pipeline/store/artifact.hpp"
 
+#include <fcntl.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <highfive/highfive.hpp>
+#include <set>
 #include <stdexcept>
 
 #include "pipeline/core/digest.hpp"
 #include "pipeline/core/text.hpp"
+#include "pipeline/store/held_arrays.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -34,6 +38,12 @@ h5::FileAccessProps without_locks() {
   return list;
 }
 
+/// Whether the path is this array's, or that of one in this group.
+bool is_within(std::string_view path, std::string_view place) {
+  return path.starts_with(place) && (path.size() == place.size() || path[place.size()] == '/');
+}
+
+constexpr size_t kMostHeld = 8 << 20;
 constexpr size_t kMostShown = 6;
 constexpr size_t kMostRows = 10'000;
 
@@ -93,55 +103,99 @@ std::string describe_group(const h5::Group& group, const std::string& prefix) {
 
 }  // namespace
 
+struct ArtifactReader::Held {
+  explicit Held(const Extent& place) : bytes(static_cast<size_t>(place.size), '\0') {
+    const Descriptor pack(open(place.path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (pack.get() < 0 || pread(pack.get(), bytes.data(), bytes.size(), place.offset) != place.size)
+      throw_errno("cannot read " + place.path);
+    arrays = arrays_in(bytes);
+  }
+
+  [[nodiscard]] const HeldArray& at(const std::string& path) const {
+    const auto array = std::ranges::find(arrays, path, &HeldArray::path);
+    if (array == arrays.end()) throw std::runtime_error("the artifact has no " + path);
+    return *array;
+  }
+
+  std::string bytes;
+  std::vector<HeldArray> arrays;
+};
+
+ArtifactReader::ArtifactReader(const Extent& place) {
+  if (place.size > 0) {
+    held_ = std::make_shared<Held>(place);
+    return;
+  }
+  file_ = std::make_shared<h5::File>(place.path, h5::File::ReadOnly, without_locks());
+  if (const auto format = attribute<int64_t>("format"); format > kArtifactFormat) {
+    throw std::runtime_error(
+        fmt::format("{} has format {}, which needs a newer dgprobe", place.path, format));
+  }
+}
+
 std::string ArtifactReader::describe() const {
+  if (held_) {
+    const ScratchFolder folder(fs::temp_directory_path());
+    ArtifactWriter copy(folder.path() / "item");
+    copy.unpack(*this);
+    copy.close();
+    return ArtifactReader(folder.path() / "item").describe();
+  }
   std::string text;
   for (const std::string& name : file_->listAttributeNames())
     text += fmt::format("{} = {}\n", name, fmt::join(texts_of(file_->getAttribute(name), 1), " "));
   return text + describe_group(file_->getGroup("/"), "");
 }
 
-ArtifactReader::ArtifactReader(const fs::path& path)
-    : file_(std::make_shared<h5::File>(path.string(), h5::File::ReadOnly, without_locks())) {
-  if (const auto format = attribute<int64_t>("format"); format > kArtifactFormat) {
-    throw std::runtime_error(
-        fmt::format("{} has format {}, which needs a newer dgprobe", path.string(), format));
-  }
+bool ArtifactReader::has(const std::string& path) const {
+  if (file_) return file_->exist(path);
+  return std::ranges::any_of(held_->arrays,
+                             [&](const HeldArray& array) { return is_within(array.path, path); });
 }
 
-bool ArtifactReader::has(const std::string& path) const { return file_->exist(path); }
-
 std::vector<std::string> ArtifactReader::members(const std::string& group) const {
-  return file_->getGroup(group).listObjectNames();
+  if (file_) return file_->getGroup(group).listObjectNames();
+  std::set<std::string> names;
+  for (const HeldArray& array : held_->arrays) {
+    if (!is_within(array.path, group)) continue;
+    const std::string_view rest = array.path.substr(group.size() + 1);
+    names.emplace(rest.substr(0, rest.find('/')));
+  }
+  return {names.begin(), names.end()};
 }
 
 std::vector<int64_t> ArtifactReader::shape(const std::string& path) const {
+  if (held_) return held_->at(path).shape();
   const std::vector<size_t> sizes = file_->getDataSet(path).getDimensions();
   return {sizes.begin(), sizes.end()};
 }
 
 template <class T>
 void ArtifactReader::read(const std::string& path, T* values) const {
-  file_->getDataSet(path).read_raw(values);
+  if (held_) std::ranges::copy(held_->at(path).values<T>(), values);
+  if (file_) file_->getDataSet(path).read_raw(values);
 }
 
 template <class T>
 std::vector<T> ArtifactReader::read(const std::string& path) const {
-  return file_->getDataSet(path).read<std::vector<T>>();
+  return held_ ? held_->at(path).values<T>() : file_->getDataSet(path).read<std::vector<T>>();
 }
 
 bool ArtifactReader::has_attribute(const std::string& name) const {
-  return file_->hasAttribute(name);
+  return held_ ? has(HeldArray::kAttribute + name) : file_->hasAttribute(name);
 }
 
 template <class T>
 T ArtifactReader::attribute(const std::string& name) const {
-  return file_->getAttribute(name).read<T>();
+  return held_ ? read<T>(HeldArray::kAttribute + name).at(0) : file_->getAttribute(name).read<T>();
 }
 
-ArtifactWriter::ArtifactWriter(const fs::path& path)
-    : file_(std::make_shared<h5::File>(path.string(), h5::File::Truncate,
-                                       without_times<h5::FileCreateProps>(), without_locks())) {
+void ArtifactWriter::open() {
+  if (file_) return;
+  file_ = std::make_shared<h5::File>(path_, h5::File::Truncate,
+                                     without_times<h5::FileCreateProps>(), without_locks());
   set_attribute("format", kArtifactFormat);
+  add_held(std::exchange(held_, {}), "", "");
 }
 
 void ArtifactWriter::make_parents(const std::string& path) {
@@ -152,27 +206,69 @@ void ArtifactWriter::make_parents(const std::string& path) {
 }
 
 template <class T>
+void ArtifactWriter::add(const std::string& path, std::span<const T> values,
+                         std::span<const int64_t> shape) {
+  if (!file_ && held_.size() + values.size_bytes() <= kMostHeld) {
+    append_array(held_, path, values, shape);
+    return;
+  }
+  open();
+  if (path.starts_with(HeldArray::kAttribute)) {
+    file_->createAttribute(path.substr(1), values.front());
+    return;
+  }
+  if constexpr (std::is_same_v<T, std::string>) {
+    write_texts(path, std::vector(std::from_range, std::views::transform(values, &T::c_str)));
+  } else {
+    make_parents(path);
+    const h5::DataSpace space(std::vector<size_t>(shape.begin(), shape.end()));
+    auto array = file_->createDataSet<T>(path, space, without_times<h5::DataSetCreateProps>());
+    if (!values.empty()) array.write_raw(values.data());
+  }
+}
+
+void ArtifactWriter::write_texts(const std::string& path, std::span<const char* const> texts) {
+  open();
+  make_parents(path);
+  auto array = file_->createDataSet<std::string>(path, h5::DataSpace(texts.size()),
+                                                 without_times<h5::DataSetCreateProps>());
+  if (!texts.empty()) array.write_raw(texts.data(), array.getDataType());
+}
+
+void ArtifactWriter::add_held(std::string_view artifact, const std::string& from,
+                              const std::string& to) {
+  for (const HeldArray& array : arrays_in(artifact)) {
+    if (!from.empty() && !is_within(array.path, from)) continue;
+    with_type(array.type, [&]<class T>(const T&) {
+      add<T>(to + std::string(array.path.substr(from.size())), array.values<T>(), array.shape());
+    });
+  }
+}
+
+template <class T>
 void ArtifactWriter::write(const std::string& path, const T* values,
                            std::span<const int64_t> shape) {
-  make_parents(path);
-  const h5::DataSpace space(std::vector<size_t>(shape.begin(), shape.end()));
-  auto array = file_->createDataSet<T>(path, space, without_times<h5::DataSetCreateProps>());
-  if (space.getElementCount() > 0) array.write_raw(values);
+  const int64_t count = std::ranges::fold_left(shape, int64_t{1}, std::multiplies());
+  add<T>(path, {values, static_cast<size_t>(count)}, shape);
 }
 
 template <class T>
 void ArtifactWriter::write(const std::string& path, const std::vector<T>& values) {
-  make_parents(path);
-  file_->createDataSet(path, values, without_times<h5::DataSetCreateProps>());
+  add<T>(path, values, std::array{std::ssize(values)});
 }
 
 template <class T>
 void ArtifactWriter::set_attribute(const std::string& name, const T& value) {
-  file_->createAttribute(name, value);
+  add<T>(HeldArray::kAttribute + name, {&value, 1}, {});
 }
 
 void ArtifactWriter::copy(const ArtifactReader& source, const std::string& from,
                           const std::string& to) {
+  if (source.held_) {
+    add_held(source.held_->bytes, from, to);
+    return;
+  }
+  open();
   make_parents(to);
   if (H5Ocopy(source.file_->getId(), from.c_str(), file_->getId(), to.c_str(), H5P_DEFAULT,
               H5P_DEFAULT) < 0) {
@@ -180,7 +276,10 @@ void ArtifactWriter::copy(const ArtifactReader& source, const std::string& from,
   }
 }
 
+void ArtifactWriter::unpack(const ArtifactReader& source) { add_held(source.held_->bytes, "", ""); }
+
 void ArtifactWriter::close() {
+  open();
   file_->flush();
   file_.reset();
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <chrono>
 #include <thread>
 
@@ -78,16 +79,21 @@ void FileDigests::save() const {
   write_atomically(cache_, text);
 }
 
+bool is_whole(const Output& output, const Store& store, FileDigests& digests) {
+  return std::ranges::all_of(runs_of(output.items),
+                             [&](std::span<const Object> run) {
+                               return digests.matches(store.item_path(run[0]), run[0].digest);
+                             }) &&
+         std::ranges::all_of(output.files, [&](const Object& file) {
+           return digests.matches(store.file_path(file.digest), file.digest);
+         });
+}
+
 std::optional<Output> find_cached(const Digest& key, const Store& store, FileDigests& digests) {
   const std::optional<Json> record = store.find_record(key);
   if (!record) return std::nullopt;
   Output output = *record;
-  for (const Object& item : output.items) {
-    if (!digests.matches(store.item_path(item.digest), item.digest)) return std::nullopt;
-  }
-  for (const Object& file : output.files) {
-    if (!digests.matches(store.file_path(file.digest), file.digest)) return std::nullopt;
-  }
+  if (!is_whole(output, store, digests)) return std::nullopt;
   return output;
 }
 

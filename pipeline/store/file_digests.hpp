@@ -45,7 +45,9 @@ class FileDigests {
   bool changed_ = false;
 };
 
-/// The stored output for `key`, if every object of it is there and undamaged.
+/// Whether every object of the output is there and undamaged.
+bool is_whole(const Output& output, const Store& store, FileDigests& digests);
+/// The output in the record of `key`, if it is whole.
 std::optional<Output> find_cached(const Digest& key, const Store& store, FileDigests& digests);
 
 }  // namespace dgprobe::pipeline

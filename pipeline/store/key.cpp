@@ -1,16 +1,12 @@
 #include "pipeline/store/key.hpp"
 
 namespace dgprobe::pipeline {
-namespace {
 
-void erase_paths(Json& files) {
-  for (Json& file : files) {
-    file.erase("path");
-    file.erase("may_change");
-  }
+Json keyed_file(Json file) {
+  file.erase("path");
+  file.erase("may_change");
+  return file;
 }
-
-}  // namespace
 
 Json keyed_fields(const Declaration& stage, const Json& task) {
   Json fields;
@@ -23,10 +19,12 @@ Json keyed_fields(const Declaration& stage, const Json& task) {
     value.erase("path");
     value.erase("origin");
     value.erase("passed_over");
-    erase_paths(value.at("files"));
+    for (Json& file : value.at("files")) file = keyed_file(std::move(file));
   }
   if (fields.contains("inputs")) {
-    for (Json& items : fields["inputs"]) erase_paths(items);
+    for (Json& items : fields["inputs"]) {
+      for (Json& item : items) item.erase("path");
+    }
   }
   return fields;
 }

@@ -12,6 +12,9 @@ namespace dgprobe::pipeline {
 /// is the number of threads.
 Json keyed_fields(const Declaration& stage, const Json& task);
 
+/// The same of one file.
+Json keyed_file(Json file);
+
 /// Replaces each path in a task: its folder, its files and its inputs.
 void change_paths(Json& task, const std::function<fs::path(const fs::path&)>& change);
 

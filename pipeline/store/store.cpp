@@ -37,22 +37,6 @@ void place(const fs::path& from, const fs::path& to, bool durable) {
 
 }  // namespace
 
-void to_json(Json& json, const Output& output) {
-  json = {{"items", output.items},
-          {"files", output.files},
-          {"text", output.text},
-          {"usage", output.usage}};
-  if (!output.left_out.empty()) json["left_out"] = output.left_out;
-}
-
-void from_json(const Json& json, Output& output) {
-  output = {.items = json.at("items"),
-            .files = json.at("files"),
-            .text = json.at("text"),
-            .usage = json.value("usage", Usage()),
-            .left_out = json.value("left_out", Output().left_out)};
-}
-
 bool Store::is_at(const fs::path& folder) {
   std::error_code unreadable;
   return fs::file_size(folder / "format", unreadable) == kFormat.size() &&
@@ -86,21 +70,28 @@ std::string Store::sharded(const char* folder, const Digest& name, const char* s
 
 std::vector<StoredObject> Store::objects(const Output& output) const {
   std::vector<StoredObject> all;
-  all.reserve(output.items.size() + output.files.size());
-  for (const auto& [name, digest] : output.items)
-    all.push_back({.name = name, .digest = digest, .path = item_path(digest)});
-  for (const auto& [name, digest] : output.files)
-    all.push_back({.name = name, .digest = digest, .path = file_path(digest)});
+  for (const std::span<const Object> run : runs_of(output.items)) {
+    const Object& item = run.front();
+    all.push_back(
+        {.name = item.name, .digest = item.digest, .path = item_path(item), .object = item});
+  }
+  for (const Object& file : output.files)
+    all.push_back(
+        {.name = file.name, .digest = file.digest, .path = file_path(file.digest), .object = file});
   return all;
 }
 
 std::vector<StoredObject> Store::visible(const Output& output, const std::string& unnamed) const {
-  std::vector<StoredObject> all = objects(output);
-  if (!output.files.empty()) all.erase(all.begin(), all.begin() + std::ssize(output.items));
-  for (StoredObject& object : all) {
-    if (output.files.empty())
-      object.name = path_component(object.name.empty() ? unnamed : object.name) + ".h5";
-    object.name = with_short_names(object.name);
+  const bool has_files = !output.files.empty();
+  std::vector<StoredObject> all;
+  for (const Object& object : has_files ? output.files : output.items) {
+    const std::string name =
+        has_files ? object.name
+                  : path_component(object.name.empty() ? unnamed : object.name) + ".h5";
+    all.push_back({.name = with_short_names(name),
+                   .digest = object.digest,
+                   .path = has_files ? file_path(object.digest) : item_path(object),
+                   .object = object});
   }
   return all;
 }

@@ -5,7 +5,6 @@
 // records end with theirs, so damage of any kind makes a result absent, and never wrong.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,36 +12,16 @@
 #include "pipeline/core/digest.hpp"
 #include "pipeline/core/json.hpp"
 #include "pipeline/core/lock.hpp"
-#include "pipeline/store/usage.hpp"
+#include "pipeline/store/output.hpp"
 
 namespace dgprobe::pipeline {
-
-struct Object {
-  std::string name;  ///< An item's label, or a file's name.
-  Digest digest;
-
-  bool operator==(const Object&) const = default;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Object, name, digest)
-};
-
-/// What a task or a node gave.
-struct Output {
-  std::vector<Object> items;
-  std::vector<Object> files;
-  std::string text;
-  Usage usage{};
-  /// Why it went on without some inputs, by their names.
-  std::map<std::string, std::string> left_out{};
-};
-
-void to_json(Json& json, const Output& output);
-void from_json(const Json& json, Output& output);
 
 /// An object where it is kept.
 struct StoredObject {
   std::string name;
   Digest digest;
   fs::path path;
+  Object object{};
 };
 
 /// A file of the store that is named by a digest or a key.
@@ -62,8 +41,8 @@ class Store {
   void create() const;
 
   [[nodiscard]] const fs::path& root() const { return root_; }
-  [[nodiscard]] std::string item_path(const Digest& digest) const {
-    return sharded("objects", digest, ".h5");
+  [[nodiscard]] std::string item_path(const Object& item) const {
+    return sharded("objects", item.digest, item.is_packed() ? "" : ".h5");
   }
   [[nodiscard]] std::string file_path(const Digest& digest) const {
     return sharded("objects", digest);
@@ -74,7 +53,7 @@ class Store {
   [[nodiscard]] fs::path checkpoint(const Digest& key) const { return root_ / "checkpoints" / key; }
   [[nodiscard]] fs::path log(const Digest& key) const { return root_ / "logs" / (key + ".log"); }
 
-  /// The output's items, and then its files.
+  /// The files that hold the output's items, and then its own files.
   [[nodiscard]] std::vector<StoredObject> objects(const Output& output) const;
   /// What a user gets of it: its files, or if it has none its items, as LABEL.h5. `unnamed` stands
   /// in for an empty label.

@@ -31,6 +31,16 @@ struct Usage {
     return *this;
   }
 
+  /// The i-th of n nearly equal shares.
+  [[nodiscard]] Usage share(int64_t i, int64_t n) const {
+    Usage part = *this;
+    for (int64_t* count : {&part.tasks, &part.forward, &part.tangent, &part.adjoint})
+      *count = (*count + i) / n;
+    for (double* amount : {&part.seconds, &part.core_seconds, &part.operations})
+      *amount /= static_cast<double>(n);
+    return part;
+  }
+
   NLOHMANN_DEFINE_TYPE_INTRUSIVE(Usage, tasks, seconds, core_seconds, forward, tangent, adjoint,
                                  operations, peak_memory)
 };

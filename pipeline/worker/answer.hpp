@@ -42,9 +42,11 @@ struct Answer {
   Outcome outcome{};
   /// Those of a batch's further tasks, by key.
   std::map<Digest, Outcome> others{};
+  /// The records that its tasks share. A task that is in one has no other outcome.
+  std::vector<Json> batches{};
   int64_t resident = 0;  ///< The bytes that the worker keeps afterwards.
 
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Answer, outcome, others, resident)
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Answer, outcome, others, batches, resident)
 };
 
 }  // namespace dgprobe::pipeline

@@ -4,10 +4,15 @@
 //    "facts": {input: {…}}                                          to inspect, or
 //    "inputs": {input: [{"path", "digest", …}]}, "key", "store"     to run}
 //
-// A batch has its further tasks in "others". With "compare", the result is computed whatever the
-// store has, and not kept. {"describe": path} asks for an artifact as text. The worker sends an
-// `Answer` that is `running` any number of times, and then a last one. It has put the result in the
-// store by then, so a finished task outlives the driver.
+// A batch has its further tasks in "others", each with its "key" and only the "params" and "inputs"
+// in which it differs. The stage is given "group" of them at a time. With a "family", their items
+// go into packs and they share their records. A task with the input "/packed" has been computed
+// before, and only has those items copied into files of their own.
+//
+// With "compare", the result is computed whatever the store has, and not kept. {"describe": path,
+// "offset", "size"} asks for an artifact as text. The worker sends an `Answer` that is `running`
+// any number of times, and then a last one. It has put the result in the store by then, so a
+// finished task outlives the driver.
 #pragma once
 
 #include <optional>
@@ -20,6 +25,7 @@ namespace dgprobe::pipeline {
 
 /// The descriptor on which a worker finds its end of the socket.
 constexpr int kWorkerSocket = 3;
+constexpr const char* kPackedInput = "/packed";
 
 struct Reply : Answer {
   size_t id = 0;

@@ -71,7 +71,7 @@ void serve(const Runtime& runtime) {
 
 /// Other machines wrote them, and one that this machine cannot see would be taken as damaged.
 void wait_for_inputs(const Json& task) {
-  for (const Json& items : task.at("inputs")) {
+  for (const Json& items : task.value("inputs", Json())) {
     for (const Json& item : items) {
       if (!wait_until_visible(to_plain(item.at("path")))) return;
     }

@@ -14,12 +14,11 @@ inline Param exact_param(int64_t fallback = 16) {
                          "A Jacobian, or its blocks, of up to this size is read whole.", 0, 8192));
 }
 
-/// Adds the parameters of `sampling_options`.
-inline std::vector<Param> sampled(std::vector<Param> params, std::string what) {
+/// Adds the parameters that ask for a smaller error.
+inline std::vector<Param> targeted(std::vector<Param> params) {
   params.insert(
       params.end(),
       {
-          count("samples", 16, std::move(what), 2),
           inherited(count("max_samples", 0,
                           "If not 0, sampling goes on until the standard error meets its target. A "
                           "value that needs more than this many is `unresolved`.",
@@ -32,10 +31,20 @@ inline std::vector<Param> sampled(std::vector<Param> params, std::string what) {
   return params;
 }
 
+inline Target target_of(const Context& context) {
+  return {.error = context.real("target_error"), .share = context.real("target_share")};
+}
+
+/// Adds the parameters of `sampling_options`.
+inline std::vector<Param> sampled(std::vector<Param> params, std::string what) {
+  params.push_back(count("samples", 16, std::move(what), 2));
+  return targeted(std::move(params));
+}
+
 inline SamplingOptions sampling_options(const Context& context) {
   return {.samples = context.integer("samples"),
           .max_samples = context.integer("max_samples"),
-          .target = {.error = context.real("target_error"), .share = context.real("target_share")}};
+          .target = target_of(context)};
 }
 
 }  // namespace dgprobe

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 
 #include "pipeline/stage/declaration.hpp"
 #include "stages/common/model_artifact.hpp"
 #include "stages/lib/models/model.hpp"
+#include "stages/lib/network/network_checks.hpp"
 
 namespace dgprobe {
 
@@ -37,6 +39,33 @@ inline void try_conditions(const Model& model, const ModelData& data) {
       denoiser.noise(at::zeros({1, c10::multiply_integers(data.shape)}), data.process.at(0));
 }
 
+/// The seconds that a pass takes for each of so many points. A first call sets kernels up, so it is
+/// not the one that counts, unless the network is so large that it makes no difference.
+inline double seconds_of_pass(const Denoiser& denoiser, const Tensor& x) {
+  using Clock = std::chrono::steady_clock;
+  using namespace std::chrono_literals;
+  const Clock::time_point start = Clock::now();
+  std::chrono::duration<double> least = 24h;
+  for (int call = 0; Clock::now() - start < (call < 2 ? 2s : 5ms); ++call) {
+    const Clock::time_point before = Clock::now();
+    std::ignore = denoiser.noise(x, denoiser.process().at(0));
+    least = std::min<std::chrono::duration<double>>(least, Clock::now() - before);
+  }
+  return least.count() / static_cast<double>(x.size(0));
+}
+
+/// Under a condition of zeros, as the points may bring their own.
+inline void time_passes(const Model& model, const ModelData& data, pipeline::Needs& needs) {
+  Point point;
+  for (const ConditionInput& input : data.inputs)
+    point.condition[input.name] = at::zeros(input.shape);
+  const Denoiser denoiser = model.denoiser(point);
+  needs.seconds = needs.seconds_alone = seconds_of_pass(denoiser, trial_points(1, data.shape));
+  // Batches save a network that is this slow less than it would cost to time them.
+  if (needs.batch > 1 && needs.seconds_alone < 0.02)
+    needs.seconds = seconds_of_pass(denoiser, trial_points(needs.batch, data.shape));
+}
+
 /// Builds the model, and so refuses one that cannot run.
 inline pipeline::Json facts_of(ModelData data) {
   const Model model(data);
@@ -57,7 +86,9 @@ inline pipeline::Json facts_of(ModelData data) {
                                     .steps_offset = data.process.sampler.offset,
                                     .spacing = data.process.sampler.spacing}
                              .json();
-  facts["needs"] = model_needs(size, c10::multiply_integers(data.shape));
+  pipeline::Needs needs = model_needs(size, c10::multiply_integers(data.shape));
+  time_passes(model, data, needs);
+  facts["needs"] = needs;
   if (!data.inputs.empty() && data.null_condition.empty()) {
     facts["fixes"]["guidance"] =
         "guidance needs what this model was trained to take as no condition. For a class, which is "

@@ -29,6 +29,7 @@ Measurements Measurements::read(const pipeline::InputItem& item) {
   const auto notes = artifact.read<std::string>("measurements/note");
   const auto times = artifact.read<double>("measurements/t");
   const auto ratios = artifact.read<double>("measurements/sigma");
+  result.rows.reserve(quantities.size());
   for (size_t i = 0; i < quantities.size(); ++i) {
     const auto status =
         static_cast<Status>(std::ranges::find(kStatuses, statuses[i]) - kStatuses.begin());
@@ -56,10 +57,16 @@ Tensor read_singular_values(const ArtifactReader& spectrum) {
 
 void write_times(ArtifactWriter& artifact, const std::string& path,
                  const std::vector<double>& times) {
-  const Tensor all = at::tensor(times, at::kDouble);
-  const Tensor known = all.nan_to_num(0);
-  const bool whole = known.equal(known.round().abs());
-  write_tensor(artifact, path, whole ? all.nan_to_num(-1).to(at::kLong) : all);
+  std::vector<int64_t> whole;
+  whole.reserve(times.size());
+  for (const double t : times) {
+    if (!std::isnan(t) && t != std::abs(std::round(t))) {
+      artifact.write(path, times);
+      return;
+    }
+    whole.push_back(std::isnan(t) ? -1 : std::llround(t));
+  }
+  artifact.write(path, whole);
 }
 
 void write_columns(ArtifactWriter& artifact, const std::vector<Measurements::Row>& rows) {
@@ -94,13 +101,15 @@ void write_columns(ArtifactWriter& artifact, const std::vector<Measurements::Row
 }
 
 ArtifactWriter& write_measurements(pipeline::Context& context, std::optional<NoiseLevel> level,
-                                   std::vector<Measurements::Row> rows) {
+                                   std::vector<Measurements::Row> rows,
+                                   std::optional<int64_t> own_passes) {
   ArtifactWriter& artifact = context.output();
   if (level) {
     artifact.set_attribute("t", level->index);
     for (Measurements::Row& row : rows) row.level = level;
   }
-  artifact.set_attribute("passes", passes().forward + passes().tangent + passes().adjoint);
+  artifact.set_attribute(
+      "passes", own_passes.value_or(passes().forward + passes().tangent + passes().adjoint));
   write_columns(artifact, rows);
   return artifact;
 }

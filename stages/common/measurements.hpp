@@ -54,8 +54,9 @@ void write_times(ArtifactWriter& artifact, const std::string& path,
 void write_columns(ArtifactWriter& artifact, const std::vector<Measurements::Row>& rows);
 
 /// Starts the node's output with these rows, and returns it for the raw data. If `level` is given,
-/// it is that of every row.
+/// it is that of every row. A task of a batch says which passes were its own.
 ArtifactWriter& write_measurements(pipeline::Context& context, std::optional<NoiseLevel> level,
-                                   std::vector<Measurements::Row> rows);
+                                   std::vector<Measurements::Row> rows,
+                                   std::optional<int64_t> own_passes = std::nullopt);
 
 }  // namespace dgprobe

@@ -1,6 +1,7 @@
 #include "stages/common/model_input.hpp"
 
 #include "stages/common/model_artifact.hpp"
+#include "stages/common/point_artifact.hpp"
 
 namespace dgprobe {
 
@@ -16,13 +17,7 @@ std::shared_ptr<const Model> model_of(const Context& context) {
   return model;
 }
 
-Point point_of(const Context& context) {
-  const ArtifactReader artifact = context.input("points").open();
-  return {
-      .x = read_tensor(artifact, "x"),
-      .class_name = artifact.has_attribute("class") ? artifact.attribute<std::string>("class") : "",
-      .condition = read_tensors(artifact, "condition")};
-}
+Point point_of(const Context& context) { return read_point(context.input("points").open()); }
 
 Denoiser denoiser_of(const Context& context, const Model& model, const Point& point,
                      double guidance) try {

@@ -7,7 +7,7 @@
 namespace dgprobe {
 namespace {
 
-Point read_point(const Context& context, const Model& model) {
+Point fitting_point(const Context& context, const Model& model) {
   Point point = point_of(context);
   if (!model.fits(point.x.sizes())) {
     throw InputError(fmt::format("the point has shape {}, but the model takes {}",
@@ -20,7 +20,7 @@ Point read_point(const Context& context, const Model& model) {
 
 Site::Site(const Context& context, int64_t timestep)
     : model(model_of(context)),
-      point(read_point(context, *model)),
+      point(fitting_point(context, *model)),
       x0(point.x.view({1, -1})),
       level(model->process().at(timestep)),
       denoiser(denoiser_of(context, *model, point, context.real("guidance"))),
@@ -37,15 +37,18 @@ Sites::Sites(std::span<const Context> contexts) {
 void Sites::by_condition(std::span<Context> contexts,
                          const std::function<void(std::span<Context>)>& work) {
   while (!contexts.empty()) {
-    const Condition condition = point_of(contexts.front()).condition;
+    const Point first = point_of(contexts.front());
     const auto other = std::ranges::find_if(contexts, [&](const Context& context) {
-      return !std::ranges::equal(point_of(context).condition, condition,
+      const Point point = point_of(context);
+      return point.x.sizes() != first.x.sizes() || point.class_name != first.class_name ||
+             !std::ranges::equal(point.condition, first.condition,
                                  [](const auto& a, const auto& b) {
                                    return a.first == b.first && a.second.equal(b.second);
                                  });
     });
-    work({contexts.begin(), other});
-    contexts = {other, contexts.end()};
+    const auto end = model_of(contexts.front())->reads_the_point() ? contexts.begin() + 1 : other;
+    work({contexts.begin(), end});
+    contexts = {end, contexts.end()};
   }
 }
 

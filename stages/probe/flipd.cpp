@@ -44,7 +44,7 @@ const Stage stage(
         .writes = "`raw/samples`, or if it is exact `raw/block_flipd`, which has a value for each "
                   "point of a cloud.",
         .quantities = {"lid_flipd"},
-        .cost = {.times = {"samples"}},
+        .cost = {.passes = 1, .times = {"samples"}},
     },
     run, inspect_precision);
 

@@ -53,7 +53,7 @@ const Stage stage(
         .output = "measurements",
         .writes = "`raw/samples`.",
         .quantities = {"lid_trace"},
-        .cost = {.times = {"samples"}},
+        .cost = {.passes = 2, .times = {"samples"}, .alone = true},
     },
     run, inspect_precision);
 

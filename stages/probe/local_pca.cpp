@@ -49,7 +49,7 @@ const Stage stage(
         .output = "measurements",
         .writes = "`raw/singular_values`.",
         .quantities = {"lid_pca"},
-        .cost = {.times = {"samples"}},
+        .cost = {.passes = 1, .times = {"samples"}},
     },
     run);
 

@@ -48,7 +48,7 @@ const Stage stage(
         .output = "measurements",
         .writes = "`raw/residuals` for each evaluation of g, `raw/start` and `raw/end`.",
         .quantities = {"r0", "picard_iters", "picard_rate", "picard_predicted"},
-        .cost = {.passes = 8},
+        .cost = {.passes = 8, .alone = true},
     },
     run);
 

@@ -36,7 +36,7 @@ const Stage stage(
         .output = "measurements",
         .writes = "`raw/samples`.",
         .quantities = {"plateau"},
-        .cost = {.times = {"samples"}},
+        .cost = {.passes = 1, .times = {"samples"}},
     },
     run);
 

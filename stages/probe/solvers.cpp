@@ -44,7 +44,7 @@ const Stage stage(
         .output = "measurements",
         .writes = "`raw/picard_residuals`, and the same for `anderson`, `nri` and `gnri`.",
         .quantities = {"anderson_iters", "nri_iters", "gnri_iters"},
-        .cost = {.passes = 2, .times = {"max_iterations"}},
+        .cost = {.passes = 2, .times = {"max_iterations"}, .alone = true},
     },
     run);
 

@@ -82,7 +82,7 @@ const Stage stage(
         .writes = "`raw/x`, where J was taken, and either `raw/singular_values` of each block or "
                   "`raw/sigma_max_history` and `raw/sigma_min_history`.",
         .quantities = {"sigma_max", "sigma_min"},
-        .cost = {.passes = 4, .times = {"steps"}},
+        .cost = {.passes = 4, .times = {"steps"}, .alone = true},
     },
     run);
 

@@ -57,7 +57,7 @@ const Stage stage(
         .output = "measurements",
         .writes = "`raw/singular_values`.",
         .quantities = {"lid_stanczuk"},
-        .cost = {.times = {"samples"}},
+        .cost = {.passes = 1, .times = {"samples"}},
     },
     run);
 

@@ -1,8 +1,7 @@
 // Whether plain Picard iteration inverts the sampler that `invert` undoes. The paper's single step
 // has a stride of 1, and says little of that.
 
-#include <fmt/format.h>
-
+#include "stages/common/sampler_steps.hpp"
 #include "stages/common/site.hpp"
 #include "stages/lib/process/step_geometry.hpp"
 
@@ -12,8 +11,7 @@ namespace {
 void run(Context& context) {
   const Site site(context, 0);
   const Process& process = site.model->process();
-  const int64_t steps = std::min(context.integer("steps"), process.most_steps());
-  const std::vector<Step> chain = process.chain(steps);
+  const std::vector<Step> chain = chain_of(context, process);
   if (!site.denoiser.can_denoise(chain.back().from)) {
     write_measurements(context, chain.back().from, {{"sampler_converges", unresolved(kNoSignal)}});
     return;
@@ -31,9 +29,7 @@ void run(Context& context) {
   const int64_t evaluations = worst.summary.passes / site.denoiser.branches();
   write_measurements(
       context, worst.step.from,
-      {{"sampler_converges",
-        {.value = converged ? 1.0 : 0.0,
-         .note = fmt::format("{} {} steps", steps, process.continuous ? "Euler" : "DDIM")}},
+      {{"sampler_converges", {.value = converged ? 1.0 : 0.0, .note = name_of(chain, process)}},
        {"sampler_iters", Estimate{.value = static_cast<double>(evaluations)}.provided(
                              converged, "the iteration did not converge", Status::lower_bound)},
        {"sampler_rho", spectral_rate(site.denoiser, worst, site.random)}});
@@ -47,11 +43,10 @@ const Stage stage(
             "`solver: picard`. Its rows are of the first step that does not converge, or else of "
             "the slowest.",
         .inputs = site_inputs(),
-        .params = site_params({count("steps", 50,
-                                     "Steps, or every timestep if the schedule has fewer.")}),
+        .params = site_params({steps_param()}),
         .output = "measurements",
         .quantities = {"sampler_converges", "sampler_iters", "sampler_rho"},
-        .cost = {.passes = 8, .times = {"steps"}},
+        .cost = {.passes = 8, .times = {"steps"}, .alone = true},
     },
     run);
 

@@ -27,7 +27,7 @@ const Stage stage(
         .output = "measurements",
         .writes = "`raw/samples`.",
         .quantities = {"lid_yeats"},
-        .cost = {.times = {"samples"}},
+        .cost = {.passes = 1, .times = {"samples"}},
     },
     run);
 

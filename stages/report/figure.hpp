@@ -19,6 +19,7 @@ enum class Mark : std::uint8_t {
   band,      ///< x, low, high
   bars,      ///< x, height, width
   cloud,     ///< x, y, and nearness from 0 to 1
+  errors,    ///< x, low, high
 };
 
 struct Series {
@@ -55,6 +56,8 @@ struct Figure {
   std::string caption;
   size_t columns = 1;
   std::vector<Panel> panels{};
+  /// Otherwise the title is only in the page's caption, as a journal wants it.
+  bool draws_title = true;
 };
 
 /// A cloud [N, 3] from above and to the side, without perspective. Nearer points are darker.

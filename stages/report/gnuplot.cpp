@@ -56,6 +56,8 @@ std::string look_of(const Series& series) {
       return "with filledcurves fs transparent solid 0.2 noborder " + colour;
     case Mark::bars:
       return "with boxes fs solid 0.85 noborder " + colour;
+    case Mark::errors:
+      return "with yerrorbars pt -1 lw 1 " + colour;
     case Mark::cloud:
       break;
   }
@@ -72,6 +74,7 @@ std::string plot_of(const Series& series, const std::string& source) {
     return fmt::format("{} using 1:2 {}", source, look);
   if (series.mark == Mark::band || series.mark == Mark::bars)
     return fmt::format("{} using 1:2:3 {}", source, look);
+  if (series.mark == Mark::errors) return fmt::format("{} using 1:2:2:3 {}", source, look);
   std::string plots;
   if (series.mark == Mark::measured) {
     plots = fmt::format("{} using 1:2 with lines lw 1.5 lc rgb '#{:06x}', \\\n  ", source,
@@ -157,7 +160,7 @@ class Script {
     if (has_hollow_)
       legend_.emplace_back("bound or unresolved",
                            "with points pt 6 ps 0.8 lw 1.3 lc rgb '#555555'");
-    std::istringstream words(figure.title);
+    std::istringstream words(figure.draws_title ? figure.title : "");
     for (std::string word; words >> word;) {
       if (title_.empty() ||
           kLetterWidth * static_cast<double>(title_.back().size() + word.size()) > width_)
@@ -276,11 +279,12 @@ unset output
       rows += fmt::format("{:.7g} {:.7g} {:.7g}\n", x, y, z);
       const double half = series.mark == Mark::bars ? z / 2 : 0;
       values[0].insert(values[0].end(), {x - half, x + half});
-      values[1].insert(values[1].end(), {y, series.mark == Mark::band ? z : y});
+      values[1].insert(values[1].end(),
+                       {y, series.mark == Mark::band || series.mark == Mark::errors ? z : y});
     }
     if (rows.empty()) return false;
-    constexpr std::array kThird{"1 if measured", "1 if measured", "unused",  "unused",
-                                "upper edge",    "width",         "nearness"};
+    constexpr std::array kThird{"1 if measured", "1 if measured", "unused",   "unused",
+                                "upper edge",    "width",         "nearness", "upper end"};
     data_ += fmt::format("# index {}: {} {}\n# {}, {}, {}\n{}\n\n", blocks_, literal(panel.title),
                          literal(series.label), literal(panel.x.label), literal(panel.y.label),
                          kThird.at(static_cast<size_t>(series.mark)), rows);

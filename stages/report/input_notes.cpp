@@ -35,11 +35,11 @@ TextTable input_notes(const Context& context) {
   TextTable table{{"input", "used", "note"}};
   for (const auto& [name, reason] : context.left_out())
     table.push_back({name, "no", "it " + reason});
-  for (const auto& item : context.inputs("points")) {
+  context.for_each_input("points", [&](const pipeline::InputItem& item) {
     const pipeline::ArtifactReader point = item.open();
     if (point.has_attribute("note"))
       table.push_back({item.label, "yes", point.attribute<std::string>("note")});
-  }
+  });
   Kinds kinds;
   TextTable sorted;
   TextTable repeats;

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "stages/report/selection.hpp"
-#include "stages/report/text_table.hpp"
+#include "stages/report/data_set.hpp"
 
 namespace dgprobe {
 
-/// Writes report.html and its figures, from the measurements and the node's `rows` and `points`.
-void write_probe_page(Context& context, const Selection& all, const TextTable& input_notes);
+/// Writes report.html and its figures.
+void write_probe_page(Context& context, const RowTable& table, const DataSet& data,
+                      const TextTable& input_notes);
 
 }  // namespace dgprobe

@@ -29,8 +29,7 @@ inline Input rows_input() {
   return {.name = "rows", .accepts = "measurements", .many = true, .sees_left_out = true};
 }
 
-/// The measurements of the node's `rows` input, by point, then quantity, then timestep. A stage
-/// that chooses its own timestep also reports the `lid_count` curve that it chose from.
+/// The measurements of the node's `rows` input, as row_table.hpp orders them.
 std::vector<ReportRow> read_rows(const Context& context, bool with_curves = true);
 
 /// As `measurements`, with the columns `point` and `grid` too.

@@ -3,13 +3,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <functional>
 #include <map>
 #include <ranges>
 #include <span>
 
 #include "stages/lib/numerics/statistics.hpp"
-#include "stages/report/selection.hpp"
+#include "stages/report/surprise.hpp"
 #include "stages/report/text_table.hpp"
 
 namespace dgprobe {
@@ -21,25 +20,9 @@ constexpr double kInterval = 1.96;
 /// ρ is known to about 0.1%.
 constexpr double kContracts = 0.999;
 
-/// The runs of rows that have the same title.
-template <class Title>
-std::vector<PointRows> runs_of(const std::vector<ReportRow>& rows, const Title& title) {
-  std::vector<PointRows> points;
-  for (auto first = rows.begin(); first != rows.end();) {
-    const auto end = std::find_if(first, rows.end(), [&](const ReportRow& row) {
-      return std::invoke(title, row) != std::invoke(title, *first);
-    });
-    points.emplace_back(std::exchange(first, end), end);
-  }
-  return points;
-}
-
-/// Leaves the first few, and returns a line about the others.
-std::string keep_first(std::vector<PointRows>& points) {
-  if (points.size() <= kMostPoints) return "";
-  const size_t others = points.size() - kMostPoints;
-  points.resize(kMostPoints);
-  return fmt::format("{} more points are in report.csv.\n", others);
+std::string others_of(const RowTable::Sections& points) {
+  return points.others == 0 ? ""
+                            : fmt::format("{} more points are in report.csv.\n", points.others);
 }
 
 const ReportRow* find(PointRows rows, std::string_view quantity) {
@@ -47,12 +30,34 @@ const ReportRow* find(PointRows rows, std::string_view quantity) {
   return row == rows.end() ? nullptr : &*row;
 }
 
+/// At its two ends and in the middle. Empty unless there is a curve of measurements.
+std::string curve_text(PointRows rows) {
+  std::vector<ReportRow> curve;
+  std::ranges::copy_if(rows, std::back_inserter(curve), [](const ReportRow& row) {
+    return row.quantity == "lid_trace" && row.estimate.status == Status::ok;
+  });
+  if (curve.size() < 3) return "";
+  std::ranges::sort(curve, {}, &ReportRow::sigma);
+  const auto text = [](const ReportRow& row) {
+    return fmt::format("{} ± {:.2g} at σ = {:.2g}", rounded_text(row.estimate.value),
+                       row.estimate.standard_error, row.sigma);
+  };
+  return fmt::format("{}, {}, and {}", text(curve.front()), text(curve[curve.size() / 2]),
+                     text(curve.back()));
+}
+
 std::string dimension(PointRows rows) {
   const ReportRow* row = find(rows, "lid");
-  if (row == nullptr) return "";
+  if (row == nullptr || row->estimate.status >= Status::unresolved) {
+    const std::string curve = curve_text(rows);
+    if (curve.empty())
+      return row == nullptr ? ""
+                            : fmt::format("Dimension: unresolved, because {}.", row->estimate.note);
+    return fmt::format(
+        "Dimension: {}.{}", curve,
+        row == nullptr ? "" : " No single number holds, because " + row->estimate.note + ".");
+  }
   const Estimate& lid = row->estimate;
-  if (lid.status >= Status::unresolved)
-    return fmt::format("Dimension: unresolved, because {}.", lid.note);
   if (lid.status != Status::ok)
     return fmt::format("Dimension: at {} {:.0f}. {}",
                        lid.status == Status::lower_bound ? "least" : "most", lid.value, lid.note);
@@ -61,6 +66,21 @@ std::string dimension(PointRows rows) {
                                                         lid.value - margin, lid.value + margin)
                                           : "an exact count";
   return fmt::format("Dimension: {:.0f} ({}). {}", lid.value, interval, lid.note);
+}
+
+std::string surprise(PointRows rows) {
+  const ReportRow* row = find(rows, "surprise");
+  const ReportRow* unusual = find(rows, "unusual");
+  std::vector<std::string> sentences;
+  if (row != nullptr && !row->t)
+    sentences.push_back(fmt::format(
+        "Surprise: {:.2f}, where the model's own data has about 1.{}", row->estimate.value,
+        is_unlike(row->estimate) ? " This point is unlike the model's data." : ""));
+  if (unusual != nullptr)
+    sentences.push_back(
+        fmt::format("Its distance from the reference group is {:.2f}, where a member's is about 1.",
+                    unusual->estimate.value));
+  return fmt::to_string(fmt::join(sentences, " "));
 }
 
 std::string rho_text(const Estimate& rho) {
@@ -77,10 +97,16 @@ std::string sampler(PointRows rows) {
                            steps->estimate.value);
   if (const ReportRow* rho = find(rows, "sampler_rho"))
     details += fmt::format(" ({})", rho_text(rho->estimate));
+  const char* advice = converges ? "" : " `dgprobe invert` has stronger solvers.";
+  if (details.empty())
+    return fmt::format(
+        "Inversion over {}: Picard iteration {}, by a forecast from its first iterations. The {} "
+        "step is at t = {}.{}",
+        verdict->estimate.note, converges ? "converges" : "does not converge",
+        converges ? "hardest" : "failing", time_text(verdict->t), advice);
   return fmt::format("Inversion over {}: Picard iteration {}. The worst step, at t = {}{}.{}",
                      verdict->estimate.note, converges ? "converges" : "does not converge",
-                     time_text(verdict->t), details,
-                     converges ? "" : " `dgprobe invert` has stronger solvers.");
+                     time_text(verdict->t), details, advice);
 }
 
 /// It is no verdict on a sampler, so it gives way to one.
@@ -155,7 +181,7 @@ std::string round_trip(PointRows rows) {
 }
 
 /// Over all the points, as only the first few are described.
-std::string all_round_trips(const Selection& all) {
+std::string all_round_trips(const RowTable& all) {
   const std::vector<double> errors = all.of("round_trip_rms").values();
   if (errors.size() <= kMostPoints) return "";
   const auto count = [&](const char* quantity, double value) {
@@ -170,14 +196,14 @@ std::string all_round_trips(const Selection& all) {
       count("folds", 1));
 }
 
-std::string all_verdicts(const Selection& all) {
+std::string all_verdicts(const RowTable& all) {
   const std::vector<double> verdicts = all.of("sampler_converges").values();
   if (verdicts.size() <= kMostPoints) return "";
   return fmt::format("Picard iteration inverts the sampler for {} of the {} points.",
                      std::ranges::count(verdicts, 1), verdicts.size());
 }
 
-std::string clipping(const Selection& all) {
+std::string clipping(const RowTable& all) {
   const std::vector<double> errors = all.of("clipped_round_trip_rms").values();
   if (errors.empty()) return "";
   return fmt::format(
@@ -199,10 +225,10 @@ std::string topology(PointRows rows) {
 }
 
 /// A line for each reason, with the quantities that it applies to and how many of their values.
-std::string doubts(PointRows rows) {
+std::string doubts(const RowTable& all) {
   std::map<std::string, int> totals;
   std::map<std::pair<bool, std::string>, std::map<std::string, int>> reasons;
-  for (const ReportRow& row : rows) {
+  for (const ReportRow& row : all.rows()) {
     ++totals[row.quantity];
     if (row.estimate.status == Status::ok || row.quantity == "lid" || row.quantity == "step_rate" ||
         row.quantity == "folds")
@@ -232,31 +258,24 @@ std::string title_of(const ReportRow& row) {
                           : fmt::format("{} [{}]", row.point, pipeline::to_coordinates(row.grid));
 }
 
-std::vector<PointRows> by_point(std::vector<ReportRow>& rows) {
-  std::ranges::stable_sort(rows, {}, &ReportRow::grid);
-  return runs_of(rows, title_of);
-}
-
 std::vector<std::string> findings_in_words(PointRows rows) {
-  std::vector<std::string> lines{dimension(rows),  sampler(rows), single_step(rows),
-                                 round_trip(rows), latent(rows),  topology(rows)};
+  std::vector<std::string> lines{dimension(rows),  surprise(rows), sampler(rows), single_step(rows),
+                                 round_trip(rows), latent(rows),   topology(rows)};
   std::erase(lines, "");
   return lines;
 }
 
-std::vector<std::string> overall_findings(const std::vector<ReportRow>& rows) {
-  const Selection all{rows};
+std::vector<std::string> overall_findings(const RowTable& all) {
   std::vector<std::string> lines{all_verdicts(all), all_round_trips(all), clipping(all)};
   std::erase(lines, "");
   return lines;
 }
 
-std::string tabulate(const std::vector<ReportRow>& rows) {
-  std::vector<PointRows> points = runs_of(rows, &ReportRow::point);
-  const std::string others = keep_first(points);
+std::string tabulate(const RowTable& all) {
+  const RowTable::Sections points = all.sections(kMostPoints, /*by_grid=*/false);
   std::vector<std::string> header{"quantity", "t"};
   std::map<std::pair<std::string, std::optional<double>>, std::vector<std::string>> lines;
-  for (const PointRows& point : points) {
+  for (const auto& point : points.first) {
     header.push_back(point.front().point);
     for (const ReportRow& row : point) {
       const std::string grid = pipeline::to_coordinates(row.grid);
@@ -270,23 +289,22 @@ std::string tabulate(const std::vector<ReportRow>& rows) {
   }
   TextTable table{header};
   for (const auto& [key, line] : lines) table.push_back(line);
-  return to_columns(table) + others +
+  return to_columns(table) + others_of(points) +
          "± is a standard error. ≥ and ≤ mark bounds, and ? what the method could not resolve.\n";
 }
 
-std::string describe(std::vector<ReportRow> rows) {
-  std::vector<PointRows> points = by_point(rows);
-  const std::string others = keep_first(points);
+std::string describe(const RowTable& all) {
+  const RowTable::Sections points = all.sections(kMostPoints, /*by_grid=*/true);
   std::string text;
-  for (const PointRows& point : points) {
+  for (const auto& point : points.first) {
     const std::vector<std::string> lines = findings_in_words(point);
     if (lines.empty()) continue;
     text += to_columns({{title_of(point.front())}});
     for (const std::string& line : lines) text += to_paragraph(line);
   }
-  text += others;
-  for (const std::string& line : overall_findings(rows)) text += line + '\n';
-  return text + doubts(rows);
+  text += others_of(points);
+  for (const std::string& line : overall_findings(all)) text += line + '\n';
+  return text + doubts(all);
 }
 
 }  // namespace dgprobe

@@ -4,25 +4,23 @@
 #include <string>
 #include <vector>
 
-#include "stages/report/rows.hpp"
+#include "stages/report/row_table.hpp"
 
 namespace dgprobe {
 
 using PointRows = std::span<const ReportRow>;
 
-/// Reorders the rows, and cuts them into those of each point at each grid point.
-std::vector<PointRows> by_point(std::vector<ReportRow>& rows);
 std::string title_of(const ReportRow& row);
-/// A sentence each on dimension, inversion and topology, where they were measured.
+/// A sentence each on dimension, surprise, inversion and topology, where they were measured.
 std::vector<std::string> findings_in_words(PointRows rows);
 
 /// What holds over all the points.
-std::vector<std::string> overall_findings(const std::vector<ReportRow>& rows);
+std::vector<std::string> overall_findings(const RowTable& all);
 
 /// The first few points' measurements, side by side, for a terminal.
-std::string tabulate(const std::vector<ReportRow>& rows);
+std::string tabulate(const RowTable& all);
 
 /// What a reader most wants to know of the first few points, in plain words.
-std::string describe(std::vector<ReportRow> rows);
+std::string describe(const RowTable& all);
 
 }  // namespace dgprobe

@@ -27,12 +27,6 @@ bool is_number(std::string_view text) {
   return std::from_chars(text.begin(), text.end(), number).ptr == text.end();
 }
 
-std::string csv_cell(std::string cell) {
-  if (cell.find_first_of("=+-@\t\r") == 0 && !is_number(cell)) cell.insert(0, "'");
-  if (cell.find_first_of(",\"\r\n") == std::string::npos) return cell;
-  return '"' + replaced(cell, {{"\"", "\"\""}}) + '"';
-}
-
 std::string latex_cell(const std::string& cell) {
   static const Replacements kEscapes{{"\\", "\\textbackslash{}"},
                                      {"~", "\\textasciitilde{}"},
@@ -67,6 +61,12 @@ size_t characters(const std::string& text) {
 }
 
 }  // namespace
+
+std::string csv_cell(std::string cell) {
+  if (cell.find_first_of("=+-@\t\r") == 0 && !is_number(cell)) cell.insert(0, "'");
+  if (cell.find_first_of(",\"\r\n") == std::string::npos) return cell;
+  return '"' + replaced(cell, {{"\"", "\"\""}}) + '"';
+}
 
 std::string to_csv(const TextTable& table) {
   std::string text;

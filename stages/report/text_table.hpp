@@ -10,6 +10,7 @@ using pipeline::TextTable;
 
 /// RFC 4180. A cell that a spreadsheet would run as a formula gets an apostrophe before it.
 std::string to_csv(const TextTable& table);
+std::string csv_cell(std::string cell);
 /// Numbers are aligned to the right.
 std::string to_markdown(const TextTable& table, bool numeric = true);
 std::string markdown_text(const std::string& text);

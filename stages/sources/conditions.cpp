@@ -28,6 +28,8 @@ void run(Context& context) {
     }
     if (point.has_attribute("note"))
       artifact.set_attribute("note", point.attribute<std::string>("note"));
+    if (point.has_attribute("group"))
+      context.annotate("group", point.attribute<std::string>("group"));
     write_tensors(artifact, "condition", conditions[i]);
   }
 }

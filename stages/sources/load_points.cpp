@@ -13,7 +13,7 @@ namespace {
 
 using pipeline::InputFile;
 
-constexpr int64_t kMostPoints = 100'000;
+constexpr int64_t kMostPoints = 200'000;
 
 /// A reader holds the file, the values in it, and up to twice as much again to decode or turn them.
 int64_t memory_for(const InputFile& file, const Tensor& values) {
@@ -110,11 +110,22 @@ Json inspect(const Context& context) {
   return {{"items", points}, {"extra_memory", memory}, {"links", {{"files", links}}}};
 }
 
+/// A worker keeps the last one's, as opening a model takes longer than reading a small file.
+const ModelFacts& shapes_of(const Context& context) {
+  static std::string loaded;
+  static ModelFacts facts;
+  const pipeline::InputItem input = context.input("model");
+  if (loaded == input.digest) return facts;
+  const ArtifactReader model = input.open();
+  facts = {.shape = model.read<int64_t>("shape"), .latent = model.has_attribute("latent")};
+  if (model.has("image_shape")) facts.image_shape = model.read<int64_t>("image_shape");
+  loaded = input.digest;
+  return facts;
+}
+
 void run(Context& context) {
-  const ArtifactReader model = context.input("model").open();
-  const Reader reader(
-      context, {.shape = model.read<int64_t>("shape"), .latent = model.has_attribute("latent")},
-      model.has("image_shape") ? model.read<int64_t>("image_shape") : std::vector<int64_t>());
+  const ModelFacts& model = shapes_of(context);
+  const Reader reader(context, {.shape = model.shape, .latent = model.latent}, model.image_shape);
   const InputFile file = context.files("files").front();
   if (reader.passes_over(file)) return;
   Points points;
@@ -126,14 +137,16 @@ void run(Context& context) {
     context.leave_out(file.name, std::string(error.what()).substr(file.path.native().size() + 1));
     return;
   }
+  const std::string& group = file.group.empty() && points.x.size(0) > 1 ? file.name : file.group;
   for (int64_t i = 0; i < points.x.size(0); ++i) {
     ArtifactWriter& artifact =
         context.output(points.x.size(0) == 1 ? file.name : fmt::format("{}[{}]", file.name, i));
     const Tensor row = points.x.narrow(0, i, 1);
     write_tensor(artifact, "x", (are_images ? autoencoder_of(context).encode(row) : row)[0]);
-    if (model.has("image_shape"))
+    if (!model.image_shape.empty())
       write_tensor(artifact, "image", (are_images ? row : autoencoder_of(context).decode(row))[0]);
     if (!points.note.empty()) artifact.set_attribute("note", points.note);
+    if (!group.empty()) context.annotate("group", group);
   }
 }
 
@@ -157,8 +170,8 @@ const Stage stage(
                     .doc = "The columns to take in a table, by name or by number from 1.",
                     .list = true}},
         .output = "points",
-        .writes = "`x`, its `image` if the model has an autoencoder, and the attribute `note` if "
-                  "it was resized or otherwise changed.",
+        .writes = "`x`, its `image` if the model has an autoencoder, the attribute `note` if "
+                  "it was resized or otherwise changed, and the attribute `group` if it has one.",
     },
     run, inspect);
 

@@ -110,7 +110,7 @@ const Stage stage(
         .output = "points",
         .writes = "`x`, and for separate points `raw/start`, the noise that each came from, with "
                   "any `condition` and decoded `image`.",
-        .cost = {.times = {"count", "steps"}},
+        .cost = {.passes = 1, .times = {"count", "steps"}},
     },
     run, inspect);
 

@@ -38,7 +38,7 @@ TEST_F(Resources, AGrantFitsTheBudgetAndLeavesNoCoreIdleForLackOfMemory) {
                       .batch = up_to(16)};
     options.cores = static_cast<int>(up_to(16));
     options.memory = needs.memory + needs.memory_per_item + up_to(5000);
-    std::vector<Forecast> granted{{.tasks = 1000, .passes = 1, .needs = needs}};
+    std::vector<Forecast> granted{{.tasks = 1000, .work = 1, .needs = needs}};
     grant_resources(graph, granted, options);
     const Forecast& task = granted[0];
     EXPECT_LE(task.memory, options.memory);

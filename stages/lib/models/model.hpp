@@ -6,16 +6,10 @@
 
 #include "stages/lib/models/autoencoder.hpp"
 #include "stages/lib/models/model_folder.hpp"
+#include "stages/lib/models/point.hpp"
 #include "stages/lib/process/denoiser.hpp"
 
 namespace dgprobe {
-
-/// A data point, in the model's shape and units.
-struct Point {
-  Tensor x{};
-  std::string class_name{};  ///< For the models of named shapes.
-  Condition condition{};
-};
 
 /// A model that is ready to run, whatever its architecture.
 class Model {
@@ -38,6 +32,8 @@ class Model {
   [[nodiscard]] const Process& process() const { return data_.process; }
   /// Its points are pixels, and not vectors, clouds or an autoencoder's codes.
   [[nodiscard]] bool takes_images() const { return shape().size() == 3 && !data_.latent; }
+  /// Its network is made from the point that is probed, so no two points share one.
+  [[nodiscard]] bool reads_the_point() const { return data_.architecture == "luo_hu"; }
   /// Null unless it has one.
   [[nodiscard]] const Autoencoder* autoencoder() const { return autoencoder_.get(); }
   [[nodiscard]] const Size& size() const { return size_; }

@@ -91,7 +91,7 @@ std::shared_ptr<const Network> network_of(torch::jit::Module module,
   const int64_t values = c10::multiply_integers(shape);
   return std::make_shared<AutogradNetwork>(
       forward, Network::Traits{.device = device,
-                               .batch = std::clamp<int64_t>(kBatchValues / values, 1, 32),
+                               .batch = std::clamp<int64_t>(kBatchValues / values, 1, 256),
                                .bytes_per_point = kBytesPerValue * values});
 }
 

@@ -12,7 +12,9 @@ namespace dgprobe {
 /// The batch for a graph whose largest layer has so many values for each point. More would only
 /// leave the processor's caches.
 inline int64_t best_batch(int64_t largest_layer, at::Device device) {
-  return std::clamp<int64_t>((device.is_cpu() ? 1 << 20 : 1 << 25) / largest_layer, 1, 32);
+  // For a tiny network it is the calls that take the time.
+  const int64_t most = std::clamp<int64_t>((1 << 16) / largest_layer, 32, 256);
+  return std::clamp<int64_t>((device.is_cpu() ? 1 << 20 : 1 << 25) / largest_layer, 1, most);
 }
 
 /// A layer graph, whose derivatives reuse what one forward pass stored.

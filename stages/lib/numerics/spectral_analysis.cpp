@@ -174,18 +174,15 @@ Estimate SpectralAnalysis::count_above(double threshold, const Target& target) {
 }
 
 Eigenpairs SpectralAnalysis::leading(int64_t count) {
-  const auto first = [&](const Eigenpairs& pairs) {
-    return Eigenpairs{.values = pairs.values.slice(-1, 0, count),
-                      .vectors = pairs.vectors.slice(-2, 0, count).clone(),
-                      .residuals = pairs.residuals.slice(-1, 0, count)};
-  };
   if (is_exact()) {
     const Tensor values = block_values_.flip(-1).squeeze(0);
-    return first({.values = values,
-                  .vectors = block_vectors_.mT().flip(-2).squeeze(0).to(at::kFloat),
-                  .residuals = at::zeros_like(values, at::kFloat)});
+    return Eigenpairs{.values = values,
+                      .vectors = block_vectors_.mT().flip(-2).squeeze(0).to(at::kFloat),
+                      .residuals = at::zeros_like(values, at::kFloat)}
+        .first(count);
   }
-  if (deflated_.values.defined() && deflated_.values.size(0) >= count) return first(deflated_);
+  if (deflated_.values.defined() && deflated_.values.size(0) >= count)
+    return deflated_.first(count);
 
   // With no gap below the wanted ones, aim at where the spectrum says that they and the block end.
   const int64_t size = std::min(count + kSpare, projector_.dimension());
@@ -201,7 +198,7 @@ Eigenpairs SpectralAnalysis::leading(int64_t count) {
   auto cut = std::ranges::upper_bound(nodes.values,
                                       std::min(value_of_rank(size), wanted - (kLeastGap / 2)));
   if (cut != nodes.values.begin()) --cut;
-  return first(iterate(size, *cut, wanted).pairs);
+  return iterate(size, *cut, wanted).pairs.first(count);
 }
 
 }  // namespace dgprobe

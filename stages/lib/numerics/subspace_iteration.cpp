@@ -18,6 +18,18 @@ Tensor orthonormal_rows(const Tensor& rows) {
 
 }  // namespace
 
+Eigenpairs ritz_pairs(Tensor& basis, Tensor& images) {
+  const Tensor projected = basis.mm(images.t()).to(at::kDouble);
+  const auto [ascending, rotation] = at::linalg_eigh((projected + projected.t()) / 2);
+  const Tensor turn = rotation.t().flip(0).to(at::kFloat);
+  basis = turn.mm(basis);
+  images = turn.mm(images);
+  const Tensor values = ascending.flip(0);
+  return {.values = values,
+          .vectors = basis,
+          .residuals = (images - values.to(at::kFloat).unsqueeze(1) * basis).norm(2, 1)};
+}
+
 Subspace leading_subspace(const SymmetricMap& matrix, int64_t dimension,
                           const SubspaceOptions& options, Random random) {
   const double centre = (options.lowest + options.cut) / 2;
@@ -31,23 +43,14 @@ Subspace leading_subspace(const SymmetricMap& matrix, int64_t dimension,
   for (int64_t products = 0;;) {
     Tensor y = matrix(x);
     products += options.size;
-    const Tensor projected = x.mm(y.t()).to(at::kDouble);
-    const auto [ascending, rotation] = at::linalg_eigh((projected + projected.t()) / 2);
-    const Tensor turn = rotation.t().flip(0).to(at::kFloat);
-    x = turn.mm(x);
-    y = turn.mm(y);
-    const Tensor values = ascending.flip(0);
-    const Tensor residuals = (y - values.to(at::kFloat).unsqueeze(1) * x).norm(2, 1);
-
-    const Tensor found = values > (options.cut + options.wanted) / 2;
-    const bool converged =
-        needed <= 0 && euclidean_norm(residuals * found) <= kSine * (options.wanted - options.cut);
+    const Eigenpairs pairs = ritz_pairs(x, y);
+    const Tensor found = pairs.values > (options.cut + options.wanted) / 2;
+    const bool converged = needed <= 0 && euclidean_norm(pairs.residuals * found) <=
+                                              kSine * (options.wanted - options.cut);
     const int64_t degree =
         std::min({kMostDegree, (options.max_products - products) / options.size,
                   needed > 0 ? static_cast<int64_t>(std::ceil(needed / gain)) : 2});
-    if (converged || degree < 1)
-      return {.pairs = {.values = values, .vectors = x, .residuals = residuals},
-              .converged = converged};
+    if (converged || degree < 1) return {.pairs = pairs, .converged = converged};
 
     // T_{k+1} = 2·L·T_k − T_{k−1}, where L maps the unwanted interval onto [−1, 1].
     Tensor before = x;

@@ -10,7 +10,17 @@ struct Eigenpairs {
   Tensor values;     ///< [k]
   Tensor vectors;    ///< [k, D], orthonormal
   Tensor residuals;  ///< [k]: ‖Sv − λv‖
+
+  [[nodiscard]] Eigenpairs first(int64_t count) const {
+    return {.values = values.slice(-1, 0, count),
+            .vectors = vectors.slice(-2, 0, count).clone(),
+            .residuals = residuals.slice(-1, 0, count)};
+  }
 };
+
+/// The best that the orthonormal rows of `basis` hold, given their `images` under S. Both are
+/// turned to lie along the pairs.
+Eigenpairs ritz_pairs(Tensor& basis, Tensor& images);
 
 struct SubspaceOptions {
   int64_t size = 0;

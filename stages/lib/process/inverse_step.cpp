@@ -113,7 +113,7 @@ class InverseStep::Search {
   /// Counts the pass that gave the sample, and returns its miss.
   double record(const Sample& sample) {
     summary_.passes += inverse_.denoiser_.branches();
-    const double miss = euclidean_norm(sample.r) / std::sqrt(sample.r.numel()) / inverse_.gain_;
+    const auto miss = inverse_.misses(sample.r).item<double>();
     if (best_.x.defined() && miss >= summary_.residual) return miss;
     best_ = sample;
     since_best_ = 0;

@@ -51,11 +51,15 @@ class InverseStep {
   [[nodiscard]] std::pair<Tensor, std::vector<StepSummary>> solve(
       const Tensor& targets, const Tensor& starts, std::span<const InverseOptions> options) const;
 
- private:
-  class Search;
-
   /// g(x) − x for each row.
   [[nodiscard]] Tensor residuals(const Tensor& x, const Tensor& targets) const;
+  /// The RMS by which the step misses its target, for each row of residuals.
+  [[nodiscard]] Tensor misses(const Tensor& residuals) const {
+    return row_dots(residuals, residuals).sqrt() / std::sqrt(residuals.size(1)) / gain_;
+  }
+
+ private:
+  class Search;
 
   const Denoiser& denoiser_;
   Step step_;

@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 
 from tests.reference.peer import (
+    curve,
     exports,
     measure,
     round_trip,
@@ -25,6 +26,7 @@ PARTS = {
     "exports": exports.compare_exports,
     "built_in": exports.compare_built_in,
     "stable_diffusion": stable_diffusion.time_stable_diffusion,
+    "curve": curve.compare_curve,
     "sigma_max": sigma_max.compare_sigma_max,
     "recipe": whole_runs.compare_recipe,
     "table2": whole_runs.compare_table2,
@@ -41,6 +43,9 @@ def main() -> None:
     parser.add_argument("--cores", type=int, choices={1, cores}, default=cores)
     parser.add_argument("--styles", nargs="+", choices=unet.STYLES, default=unet.STYLES)
     parser.add_argument("--images", type=Path, help=".npy to invert; by default, samples")
+    parser.add_argument(
+        "--photographs", type=Path, help=".npy of bytes [N, 3, 32, 32] for the curve"
+    )
     passes = parser.add_argument_group("for the passes")
     passes.add_argument("--models", nargs="+", choices=models, default=models)
     networks = list(exports.NETWORKS)
