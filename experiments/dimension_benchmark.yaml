@@ -1,7 +1,8 @@
 # Scores every estimator of dimension on the same models and points, where the truth is known.
 #
 # The rule behind `lid` was developed with seed 100 on `cube 8+25+80 in 100`, `curved 3+6 in 32`,
-# `blobs 2+4+6 in 256` and the bundled model. None of those is here.
+# `blobs 2+4+6 in 256` and the bundled model. None of those is here. When to stop the search was
+# chosen on the trained models below, at other points.
 params:
   seed: 0
   at: noised
@@ -56,9 +57,14 @@ nodes:
   few: {stage: manifold_points, in: {manifold: data}, with: {count: $exact_points}, grid: {spec: $exact_specs}}
   many: {stage: manifold_points, in: {manifold: data}, with: {count: $trained_points}, grid: {spec: $trained_specs}}
 
+  curve:
+    stage: curve
+    in: &site {model: [exact, flat_mlp, curved_mlp, unet], points: [few, many]}
+    grid: {spec: $specs}
+  # As the default probe runs it. Its passes include the curve's.
   lid:
     stage: lid
-    in: &site {model: [exact, flat_mlp, curved_mlp, unet], points: [few, many]}
+    in: {model: [exact, flat_mlp, curved_mlp, unet], points: [few, many], curve: curve}
     with: {directions: 0}
     grid: {spec: $specs}
   flipd: {stage: flipd, in: *site, grid: {spec: $specs, t: $fine_grid}}

@@ -18,7 +18,7 @@ void run(Context& context) {
       [&](const Tensor& v) { return (projector.apply(v) + projector.apply_transposed(v)) / 2; },
       site.dimension(), context.integer("count"), context.integer("passes") / 2,
       site.random.split("start"));
-  write_directions(write_measurements(context, std::nullopt, {}), site, pairs, level);
+  write_directions(context.output(), site, pairs, level);
 }
 
 const Stage stage(

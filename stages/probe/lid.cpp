@@ -2,14 +2,15 @@
 
 #include <fmt/format.h>
 
-#include "stages/common/site.hpp"
+#include "stages/common/curve_artifact.hpp"
+#include "stages/common/directions.hpp"
+#include "stages/common/model_artifact.hpp"
 #include "stages/common/spectral_params.hpp"
+#include "stages/lib/geometry/gap_evidence.hpp"
 #include "stages/lib/geometry/local_dimension.hpp"
 
 namespace dgprobe {
 namespace {
-
-constexpr int64_t kDecodedDirections = 8;
 
 void write_levels(ArtifactWriter& artifact, const Site& site, const std::vector<Level>& levels) {
   std::vector<double> times;
@@ -34,12 +35,40 @@ void write_levels(ArtifactWriter& artifact, const Site& site, const std::vector<
   artifact.write("raw/on_data", on_data);
 }
 
+int64_t passes_so_far() { return passes().forward + passes().tangent + passes().adjoint; }
+
+/// The passes that the node will take, if an image has no gap and any other point has one.
+Json inspect(const Context& context) {
+  const std::vector<int64_t> shape = ModelFacts::of(context).shape;
+  const int64_t level = std::min<int64_t>(1 + std::abs(c10::multiply_integers(shape)), 250);
+  if (context.facts("curve").empty()) return {{"passes", 30 * level}};
+  return {{"passes", shape.size() == 3 ? 10 : 3 * level}};
+}
+
+bool is_worth_searching(const Context& context, const Site& site) {
+  std::vector<CurvePoint> curve = read_curve(context.input("curve").open());
+  const std::vector<NoiseLevel> levels = curve_levels(site.model->process(), std::ssize(curve));
+  for (auto [point, level] : std::views::zip(curve, levels)) point.level = level;
+  return may_have_gap(site.denoiser, site.x0, curve, site.random.split("evidence"));
+}
+
 void run(Context& context) {
   const Site site(context, 0);
+  const bool is_brief = context.has_input("curve");
+  // What it cost includes the curve that it went by.
+  const int64_t curve_passes =
+      is_brief ? context.input("curve").open().attribute<int64_t>("passes") : 0;
+  if (is_brief && !is_worth_searching(context, site)) {
+    write_measurements(context, std::nullopt,
+                       {{"lid", unresolved("a first look shows no gap in the spectrum")}},
+                       curve_passes + passes_so_far());
+    return;
+  }
   const DimensionOptions options{.analysis = spectral_options(context),
                                  .curve_target = count_target(context),
                                  .target = {.error = 0.1, .share = context.real("share")},
-                                 .directions = context.integer("directions")};
+                                 .directions = context.integer("directions"),
+                                 .is_brief = is_brief};
   LocalDimension result = local_dimension(site.denoiser, site.x0, options, site.random,
                                           [&](double fraction) { context.progress(fraction); });
 
@@ -51,22 +80,14 @@ void run(Context& context) {
                                   vectors.size(0), result.lid.note);
   }
   std::vector<Measurements::Row> rows{{"lid", result.lid, result.at}};
-  for (const Level& level : result.levels) rows.emplace_back("lid_count", level.count, level.noise);
-
-  ArtifactWriter& artifact = write_measurements(context, std::nullopt, rows);
-  write_levels(artifact, site, result.levels);
-  if (!vectors.defined()) return;
-  write_tensor(artifact, "raw/tangent_basis", is_cloud ? vectors : site.shaped(vectors));
-  write_tensor(artifact, "raw/tangent_values", result.directions.values);
-  write_tensor(artifact, "raw/tangent_residuals", result.directions.residuals);
-  write_tensor(artifact, "raw/tangent_t",
-               site.model->process().continuous ? at::full({}, result.directions_at.t, at::kDouble)
-                                                : at::full({}, result.directions_at.index));
-  if (const Autoencoder* autoencoder = site.model->autoencoder();
-      autoencoder != nullptr && vectors.size(0) > 0) {
-    write_tensor(artifact, "raw/tangent_images",
-                 autoencoder->decode_directions(site.x0, vectors.slice(0, 0, kDecodedDirections)));
+  for (const Level& level : result.levels) {
+    if (!is_brief) rows.emplace_back("lid_count", level.count, level.noise);
   }
+
+  ArtifactWriter& artifact =
+      write_measurements(context, std::nullopt, rows, curve_passes + passes_so_far());
+  if (!is_brief) write_levels(artifact, site, result.levels);
+  if (vectors.defined()) write_directions(artifact, site, result.directions, result.directions_at);
 }
 
 const Stage stage(
@@ -75,8 +96,12 @@ const Stage stage(
         .summary =
             "The local intrinsic dimension, with nothing to tune: the number of eigenvalues of (P "
             "+ Pᵀ)/2 above a gap that lasts over several noise levels. With no such gap it is "
-            "`unresolved`, and its curve `lid_count` shows how dimension depends on scale.",
-        .inputs = site_inputs(),
+            "`unresolved`, and its curve `lid_count` shows how dimension depends on scale. Given "
+            "the point's `curve`, it is brief: it searches only if that shows a sign of a gap, "
+            "stops at the first gap that is beyond doubt, and gives no `lid_count`.",
+        .inputs = {model_input(),
+                   each("points", "points"),
+                   {.name = "curve", .accepts = "curve", .each = true, .optional = true}},
         .params = site_params(counted({
             real("share", 0.005,
                  "The standard error to aim for, as a share of a dimension that is too large to "
@@ -88,14 +113,12 @@ const Stage stage(
         })),
         .output = "measurements",
         .writes =
-            "`raw/tangent_basis`, with its `raw/tangent_values`, `raw/tangent_residuals` and "
-            "`raw/tangent_t`, and for a model with an autoencoder the first eight as "
-            "`raw/tangent_images`. For each level there are `raw/t`, `raw/sigma`, `raw/gap_ratio`, "
+            std::string(kDirectionArrays) +
+            " Unless it is brief, for each level there are `raw/t`, `raw/sigma`, `raw/gap_ratio`, "
             "`raw/above_gap` and `raw/on_data`, and a group like those of `lid_count`.",
         .quantities = {"lid"},
-        .cost = {.passes = 7000},
     },
-    run);
+    run, inspect);
 
 }  // namespace
 }  // namespace dgprobe

@@ -14,6 +14,7 @@ RowTable RowTable::read(const Context& context, bool with_curves,
   RowTable table;
   context.for_each_input("rows", [&](const pipeline::InputItem& item) {
     const uint32_t point = table.points_.add(item.label);
+    if (item.stage == "directions") return;  // it has only raw data
     Json grid = item.grid;
     grid.erase("t");
     const Measurements measurements = Measurements::read(item);

@@ -55,7 +55,7 @@ std::string dimension(PointRows rows) {
                             : fmt::format("Dimension: unresolved, because {}.", row->estimate.note);
     return fmt::format(
         "Dimension: {}.{}", curve,
-        row == nullptr ? "" : " No single number holds, because " + row->estimate.note + ".");
+        row == nullptr ? "" : " No single number was found, because " + row->estimate.note + ".");
   }
   const Estimate& lid = row->estimate;
   if (lid.status != Status::ok)

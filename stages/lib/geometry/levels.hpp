@@ -10,12 +10,15 @@
 
 namespace dgprobe {
 
+/// The least ratio of stiffness that earns a level a vote.
+constexpr double kFaintGap = 2;
+
 /// What one noise level shows.
 struct Level {
   NoiseLevel noise;
   Tensor x;  ///< The noised point.
   Spectrum spectrum;
-  Estimate count;  ///< Of the eigenvalues above ½, over noised points.
+  Estimate count;  ///< Of the eigenvalues above ½, over noised points, if that was asked for.
   /// The denoiser moves the point no further than P explains, so it is where the data is.
   bool on_data = false;
   /// For a cloud these three are of its typical point, whose eigenvalues are the medians by rank.

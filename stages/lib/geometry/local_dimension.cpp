@@ -16,10 +16,13 @@ namespace {
 constexpr double kMostNoise = 24;
 /// With more noise than this, a gap is in the data's overall covariance, and is nothing local.
 constexpr double kMostLocalNoise = 1;
-/// The least ratio of stiffness that earns a level a vote.
-constexpr double kFaintGap = 2;
 /// Four levels of a nearly ideal denoiser. Coarser ones would not change the answer.
 constexpr double kDecisive = 10;
+/// Two levels of a good denoiser, or three of a fair one. A gap that shrinks faster than this from
+/// one level to the next may lie under a direction that is thin, or that the network has not
+/// learned.
+constexpr double kConvincing = 3;
+constexpr double kSteadyShare = 0.6;
 /// A spectrum this close to 1 is all tangent, and one this close to 0 is all normal.
 constexpr double kNear = 0.3;
 constexpr int kAmbientLevels = 4;
@@ -45,8 +48,10 @@ Level examine(const Denoiser& denoiser, const Tensor& x0, const NoiseLevel& at,
   // The curve's other points are read whole only if that is as cheap as a probe.
   SpectralAnalysis::Options others = options.analysis;
   others.exact_up_to = std::min(others.exact_up_to, 2 * others.lanczos_steps);
-  const Estimate count = count_over_noise(denoiser, x0, at, analysis, others, options.curve_target,
-                                          random.split("points"));
+  const Estimate count = options.is_brief
+                             ? Estimate()
+                             : count_over_noise(denoiser, x0, at, analysis, others,
+                                                options.curve_target, random.split("points"));
   Level level{.noise = at, .x = x, .spectrum = analysis.spectrum(), .count = count};
 
   // On the data, n − ε is about Pn, whose mean square is Σλ².
@@ -80,6 +85,12 @@ bool has_enough(const std::vector<Level>& levels) {
   return std::ranges::any_of(lasting_gaps(levels),
                              [](const LastingGap& gap) { return gap.votes >= kDecisive; }) ||
          (levels.size() >= 2 && is_empty(levels.back()) && is_empty(levels[levels.size() - 2]));
+}
+
+bool is_convincing(const std::vector<Level>& levels) {
+  const std::vector<LastingGap> gaps = lasting_gaps(levels);
+  return gaps.size() == 1 && gaps[0].votes >= kConvincing &&
+         levels.back().gap.ratio >= kSteadyShare * gaps[0].best->gap.ratio;
 }
 
 bool is_all_tangent(const Level& level) {
@@ -198,12 +209,14 @@ void bound_below(Estimate& lid, double thickness, std::span<const Level> finer_l
 LocalDimension local_dimension(const Denoiser& denoiser, const Tensor& x0,
                                const DimensionOptions& options, const Random& random,
                                const Progress& progress) {
-  const std::vector<NoiseLevel> ladder = denoiser.process().ladder(kMostNoise);
+  const std::vector<NoiseLevel> ladder =
+      denoiser.process().ladder(options.is_brief ? kMostLocalNoise : kMostNoise);
   LocalDimension result;
   for (const NoiseLevel& at : ladder) {
     result.levels.push_back(examine(denoiser, x0, at, options, random.split(at.index)));
     progress(static_cast<double>(result.levels.size()) / static_cast<double>(ladder.size() + 1));
     if (has_enough(result.levels)) break;
+    if (options.is_brief && (is_convincing(result.levels) || fills_space(result.levels))) break;
   }
 
   const std::vector<LastingGap> gaps = lasting_gaps(result.levels);
@@ -226,7 +239,7 @@ LocalDimension local_dimension(const Denoiser& denoiser, const Tensor& x0,
     decide_without_gap(result, ladder, x0.size(1));
   }
 
-  if (!result.directions.vectors.defined()) {
+  if (!result.directions.vectors.defined() && (resolved || options.directions > 0)) {
     const Projector projector(denoiser, level.x, level.noise);
     if (resolved) {
       result.lid = SpectralAnalysis(projector, options.analysis, random.split("count"))

@@ -17,6 +17,9 @@ struct DimensionOptions {
   Target target{};
   /// The leading directions to give, where there is no whole tangent basis.
   int64_t directions = 16;
+  /// Stops at the first gap that is beyond doubt, and so may miss those of coarser scales. It
+  /// counts nothing over noised points.
+  bool is_brief = false;
 };
 
 struct LocalDimension {
