@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <unordered_set>
+
 #include "pipeline/run/costs.hpp"
 #include "stages/report/markup.hpp"
 
@@ -12,12 +14,13 @@ constexpr size_t kMostFilesListed = 200;
 
 TextTable input_files(const Graph& graph) {
   TextTable table{{"file", "node", "XXH3-128"}};
-  std::set<std::string> seen;
+  std::unordered_set<std::string_view> seen;
   for (const Node& node : graph) {
     for (const Param& param : node.stage->params) {
       if (!param.is_path()) continue;
       for (const Json& file : node.params.at(param.name).at("files")) {
-        if (!file.contains("digest") || !seen.insert(file["digest"]).second ||
+        if (!file.contains("digest") ||
+            !seen.insert(file["digest"].get_ref<const std::string&>()).second ||
             seen.size() > kMostFilesListed)
           continue;
         const std::string name = file["name"];

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <chrono>
@@ -37,14 +38,18 @@ Graph graph_of(const Arguments& arguments, Session& session) {
   return subgraph(build_graph(std::move(experiment), session.manifest), arguments.run.only);
 }
 
-int run(const Arguments& arguments, Session& session) {
+[[noreturn]] void run(const Arguments& arguments, Session& session) {
   const auto start = std::chrono::steady_clock::now();
   if (!session.options.dry_run) restore_ledgers(session);
   const RunReport report = run_graph(graph_of(arguments, session), session);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   print_summary(report, session.options, elapsed.count(), arguments.json);
-  if (std::ranges::any_of(report.results, &NodeResult::bad_input)) return kBadInput;
-  return report.count(State::failed) > 0 || !report.left_out().empty() ? kNodeFailed : 0;
+  int status = report.count(State::failed) > 0 || !report.left_out().empty() ? kNodeFailed : 0;
+  if (std::ranges::any_of(report.results, &NodeResult::bad_input)) status = kBadInput;
+  // Freeing a data set's items one by one would be a tenth of a repeat.
+  session.workers.stop();
+  std::ignore = std::fflush(nullptr);
+  std::quick_exit(status);
 }
 
 std::string explain(const Arguments& arguments, Session& session) {
@@ -112,7 +117,7 @@ int run_program(Arguments arguments) {
   arguments.run.insert = {.suffix = ".html", .mark = kRunDetails, .text = details_as_html};
   Session session(arguments.run, manifest);
   const std::string& command = arguments.command;
-  if (command == "run" || command == "probe" || command == "invert") return run(arguments, session);
+  if (command == "run" || command == "probe" || command == "invert") run(arguments, session);
   if ((command == "verify" || command == "gc" || command == "show") && !session.store.exists())
     throw InputError(fmt::format("there is no store at {}", arguments.run.store.string()));
   if (command == "verify") return verify(arguments, session);
@@ -130,6 +135,8 @@ int complain(const char* message, int status) {
 
 int main(int argc, char** argv) {
   using namespace dgprobe::pipeline;
+  // Fast bins put off the work of freeing JSON's small blocks, and make it several times as much.
+  mallopt(M_MXFAST, 0);
   try {
     const std::optional<Arguments> arguments = parse_arguments(argc, argv);
     return arguments ? run_program(*arguments) : 0;

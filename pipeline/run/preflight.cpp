@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <system_error>
+#include <unordered_map>
 
 #include "pipeline/run/remote.hpp"
 #include "pipeline/store/key.hpp"
@@ -89,8 +89,9 @@ class Preflight {
       for (Json& file : node.params.at(param.name).at("files")) {
         if (file.contains("digest")) continue;
         const std::string path = file.at("path");
-        if (!files_.contains(path)) files_[path] = session_.digests.of(path);
-        file["digest"] = files_[path];
+        const auto [known, fresh] = files_.try_emplace(path);
+        if (fresh) known->second = session_.digests.of(path);
+        file["digest"] = known->second;
       }
     }
   } catch (const std::system_error& error) {
@@ -146,17 +147,20 @@ class Preflight {
   }
 
   Json inspect(const Node& node, Json input_facts) {
-    Json task = session_.task_for(node);
     // They hold measured times, which no key may.
     for (Json& facts : input_facts) facts.erase("needs");
-    task["facts"] = std::move(input_facts);
-    // The driver's machine need not have the GPU that Slurm's have.
-    if (session_.options.executor == "slurm") task["device"] = "cpu";
-    const Digest key = session_.fact_keys.emplace_back(key_of(*node.stage, task));
+    const auto task = [&] {
+      Json request = session_.task_for(node);
+      request["facts"] = input_facts;
+      // The driver's machine need not have the GPU that Slurm's have.
+      if (session_.options.executor == "slurm") request["device"] = "cpu";
+      return request;
+    };
+    const Digest key = session_.fact_keys.emplace_back(key_of(*node.stage, task()));
     if (session_.inspected.contains(key)) return session_.inspected[key];
     if (std::optional<Json> facts = session_.store.find_record(key)) return *facts;
 
-    const Outcome reply = session_.workers.ask(task);
+    const Outcome reply = session_.workers.ask(task());
     if (reply.is(Outcome::State::failed)) blame(node, reply.error);
     return session_.inspected[key] = reply.facts;
   }
@@ -164,7 +168,7 @@ class Preflight {
   Session& session_;
   std::vector<Json> facts_;
   std::vector<std::string> absences_;
-  std::map<std::string, Digest> files_;
+  std::unordered_map<std::string, Digest> files_;
 };
 
 }  // namespace

@@ -142,7 +142,13 @@ Digest Tasks::key(size_t i) const {
   parts.reserve(mapped_.size() + 1);
   for (const Mapped& mapped : mapped_) parts.push_back(mapped.place + mapped.items[i]->identity());
   std::ranges::sort(parts);
-  if (files_ != nullptr) parts.push_back(to_line(keyed_file((*files_)[i])));
+  if (files_ != nullptr) {
+    for (const auto& [name, value] : (*files_)[i].items()) {
+      if (std::ranges::contains(kUnkeyedFileFields, name)) continue;
+      parts.push_back(name + '\0' +
+                      (value.is_string() ? value.get<std::string>() : to_line(value)) + '\0');
+    }
+  }
   return digest_of(std::ranges::fold_left(parts, family_, std::plus()));
 }
 

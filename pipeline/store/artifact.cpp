@@ -192,8 +192,12 @@ T ArtifactReader::attribute(const std::string& name) const {
 
 void ArtifactWriter::open() {
   if (file_) return;
+  // The groups of HDF5 1.8 are far smaller and quicker to make, and a report has some for each
+  // point.
+  h5::FileAccessProps access = without_locks();
+  access.add(h5::FileVersionBounds(H5F_LIBVER_V18, H5F_LIBVER_V18));
   file_ = std::make_shared<h5::File>(path_, h5::File::Truncate,
-                                     without_times<h5::FileCreateProps>(), without_locks());
+                                     without_times<h5::FileCreateProps>(), access);
   set_attribute("format", kArtifactFormat);
   add_held(std::exchange(held_, {}), "", "");
 }
@@ -201,7 +205,8 @@ void ArtifactWriter::open() {
 void ArtifactWriter::make_parents(const std::string& path) {
   for (size_t end = path.find('/'); end != std::string::npos; end = path.find('/', end + 1)) {
     const std::string group = path.substr(0, end);
-    if (!file_->exist(group)) file_->createGroup(group, without_times<h5::GroupCreateProps>());
+    if (H5Lexists(file_->getId(), group.c_str(), H5P_DEFAULT) > 0) continue;
+    file_->createGroup(group, without_times<h5::GroupCreateProps>(), /*parents=*/false);
   }
 }
 
@@ -222,7 +227,8 @@ void ArtifactWriter::add(const std::string& path, std::span<const T> values,
   } else {
     make_parents(path);
     const h5::DataSpace space(std::vector<size_t>(shape.begin(), shape.end()));
-    auto array = file_->createDataSet<T>(path, space, without_times<h5::DataSetCreateProps>());
+    auto array = file_->createDataSet<T>(path, space, without_times<h5::DataSetCreateProps>(), {},
+                                         /*parents=*/false);
     if (!values.empty()) array.write_raw(values.data());
   }
 }

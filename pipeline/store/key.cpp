@@ -2,16 +2,10 @@
 
 namespace dgprobe::pipeline {
 
-Json keyed_file(Json file) {
-  file.erase("path");
-  file.erase("may_change");
-  return file;
-}
-
-Json keyed_fields(const Declaration& stage, const Json& task) {
+Json keyed_fields(const Declaration& stage, Json task) {
   Json fields;
   for (const char* name : {"stage", "code", "device", "params", "inputs", "facts", "left_out"}) {
-    if (const auto field = task.find(name); field != task.end()) fields[name] = *field;
+    if (const auto field = task.find(name); field != task.end()) fields[name] = std::move(*field);
   }
   for (const Param& param : stage.params) {
     if (!param.is_path()) continue;
@@ -19,7 +13,9 @@ Json keyed_fields(const Declaration& stage, const Json& task) {
     value.erase("path");
     value.erase("origin");
     value.erase("passed_over");
-    for (Json& file : value.at("files")) file = keyed_file(std::move(file));
+    for (Json& file : value.at("files")) {
+      for (const char* name : kUnkeyedFileFields) file.erase(name);
+    }
   }
   if (fields.contains("inputs")) {
     for (Json& items : fields["inputs"]) {

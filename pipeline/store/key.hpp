@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 
 #include "pipeline/core/digest.hpp"
@@ -10,16 +11,15 @@ namespace dgprobe::pipeline {
 /// All of a task that can change its result: the stage, its code digest, the device, the
 /// parameters and the inputs. Files and inputs are there by content, so paths are left out, and so
 /// is the number of threads.
-Json keyed_fields(const Declaration& stage, const Json& task);
+Json keyed_fields(const Declaration& stage, Json task);
 
-/// The same of one file.
-Json keyed_file(Json file);
+constexpr std::array kUnkeyedFileFields{"path", "may_change"};
 
 /// Replaces each path in a task: its folder, its files and its inputs.
 void change_paths(Json& task, const std::function<fs::path(const fs::path&)>& change);
 
-inline Digest key_of(const Declaration& stage, const Json& task) {
-  return digest_of(to_line(keyed_fields(stage, task)));
+inline Digest key_of(const Declaration& stage, Json task) {
+  return digest_of(to_line(keyed_fields(stage, std::move(task))));
 }
 
 }  // namespace dgprobe::pipeline

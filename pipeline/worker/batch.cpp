@@ -140,7 +140,9 @@ class Batch {
 
   [[nodiscard]] bool has_whole_inputs(Tasks tasks) const {
     // The request's own inputs include those that all its tasks have.
-    return inputs_are_whole(std::array{&request_}) && inputs_are_whole(tasks);
+    std::vector all{&request_};
+    all.append_range(tasks);
+    return inputs_are_whole(all);
   }
 
   /// If a group fails, each task runs alone, so that one item does not cost the others.
@@ -189,10 +191,8 @@ class Batch {
     usage.tasks = std::ssize(tasks);
     usage.seconds = std::chrono::duration<double>(Clock::now() - start).count();
     usage.core_seconds = cpu_seconds() - cpu_at_start;
-    usage.peak_memory = stage_.declaration.open ? products[0].programs_peak : peak_memory();
 
-    check_files_are_unchanged(stage_, request_);
-    for (const Json* task : tasks) check_files_are_unchanged(stage_, *task);
+    for (const Json* task : tasks) check_files_are_unchanged(stage_, request_, *task);
     if (!has_whole_inputs(tasks))
       throw std::runtime_error("an input changed while it was being read");
     unstored_seconds_ += usage.seconds;
@@ -206,13 +206,17 @@ class Batch {
 
   void store() {
     std::vector<Made> all = std::exchange(made_, {});
+    if (all.empty()) return;
     unstored_seconds_ = 0;
     try {
       if (packs_) packs_->close();
+      const int64_t peak = peak_memory();
       BatchRecord record;
       Moves moves;
       for (Made& made : all) {
         const Digest key = key_in(made.task);
+        if (!is_computed(made.task))
+          made.usage.peak_memory = stage_.declaration.open ? made.products.programs_peak : peak;
         Output output = output_of(made, moves);
         if (packs_ && output.files.empty() && output.text.empty() && output.left_out.empty()) {
           record.add(key, std::move(output));

@@ -20,10 +20,10 @@ FileDigests& known_digests() {
   return known;
 }
 
-void check_files_are_unchanged(const Stage& stage, const Json& task) {
-  const Json& params = task.at("params");
+void check_files_are_unchanged(const Stage& stage, const Json& task, const Json& own) {
   for (const Param& param : stage.declaration.params) {
-    if (!param.is_path() || !params.contains(param.name)) continue;
+    if (!param.is_path()) continue;
+    const Json& params = (own.at("params").contains(param.name) ? own : task).at("params");
     for (const Json& file : params[param.name].at("files")) {
       const std::string path = file.at("path");
       if (!file.contains("may_change") && !known_digests().matches(path, file.at("digest")))

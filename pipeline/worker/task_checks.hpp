@@ -15,8 +15,8 @@ const Stage& find_stage(const Json& task);
 /// This process's, so that a model is not read again for each task.
 FileDigests& known_digests();
 
-/// The key was made from the files as they were when the run began.
-void check_files_are_unchanged(const Stage& stage, const Json& task);
+/// The key was made from the files as they were when the run began. `own` is as for a Context.
+void check_files_are_unchanged(const Stage& stage, const Json& task, const Json& own);
 
 /// Deletes those that are not, so that the driver computes them again.
 bool inputs_are_whole(std::span<const Json* const> tasks);

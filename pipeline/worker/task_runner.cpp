@@ -11,7 +11,7 @@ Outcome inspect(const Json& task, const Runtime& runtime) {
   const Context context(task, task, {}, {});
   Json facts;
   runtime.around(context, [&] { facts = stage.inspect(context); });
-  check_files_are_unchanged(stage, task);
+  check_files_are_unchanged(stage, task, task);
   return {.state = Outcome::State::done, .facts = facts};
 }
 

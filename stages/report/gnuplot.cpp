@@ -57,7 +57,7 @@ std::string look_of(const Series& series) {
     case Mark::bars:
       return "with boxes fs solid 0.85 noborder " + colour;
     case Mark::errors:
-      return "with yerrorbars pt -1 lw 1 " + colour;
+      return "with vectors heads size screen 0.004,90 fixed lw 1 " + colour;
     case Mark::cloud:
       break;
   }
@@ -74,7 +74,8 @@ std::string plot_of(const Series& series, const std::string& source) {
     return fmt::format("{} using 1:2 {}", source, look);
   if (series.mark == Mark::band || series.mark == Mark::bars)
     return fmt::format("{} using 1:2:3 {}", source, look);
-  if (series.mark == Mark::errors) return fmt::format("{} using 1:2:2:3 {}", source, look);
+  if (series.mark == Mark::errors)
+    return fmt::format("{} using 1:2:(0):($3 - $2) {}", source, look);
   std::string plots;
   if (series.mark == Mark::measured) {
     plots = fmt::format("{} using 1:2 with lines lw 1.5 lc rgb '#{:06x}', \\\n  ", source,

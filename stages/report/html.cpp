@@ -21,8 +21,8 @@ th, td { padding: .25rem .6rem; text-align: left; vertical-align: top; border-bo
 th { border-bottom-color: #777 }
 summary { cursor: pointer; color: #005a8e; margin: .3rem 0 }
 .gallery { display: flex; flex-wrap: wrap; gap: .7rem }
-.gallery figure { margin: 0; width: 7rem; font-size: 12px; overflow-wrap: anywhere }
-.gallery img { width: 7rem; image-rendering: pixelated; outline: 1px solid #ccc }
+.gallery figure { margin: 0; width: 6.5rem; font-size: 12px; overflow-wrap: anywhere }
+.gallery img { width: 6.5rem; image-rendering: pixelated; outline: 1px solid #ccc }
 )";
 
 }  // namespace

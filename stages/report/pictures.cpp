@@ -99,7 +99,7 @@ std::pair<std::string, std::string> Pictures::directions(const std::string& labe
             "The tangent directions did not converge within their budget, so they are not shown."};
   return {html,
           fmt::format("The directions are the changes to the image that the model keeps best at "
-                      "t = {:g}, where it keeps the share λ of each. Grey is no change.",
+                      "t = {:g}, where it passes each on multiplied by λ. Grey is no change.",
                       read_tensor(*source, "raw/tangent_t").item<double>())};
 }
 

@@ -43,8 +43,8 @@ class Line {
   void draw_in(Panel& panel) const {
     if (values_.rows.empty()) return;
     if (band_.rows.size() > 1) panel.series.push_back(band_);
-    panel.series.push_back(values_);
     panel.series.push_back(errors_);
+    panel.series.push_back(values_);
   }
 
  private:

@@ -13,14 +13,16 @@ AWKWARD = "<img src=x>'$(a).png"
 
 def test_the_page_loads_offline_and_a_files_name_stays_text(dgprobe):
     image = shutil.copy(IMAGES / "sneaker.png", dgprobe.folder / AWKWARD)
-    run = dgprobe.probe(image, recipe=None, quantities="lid,rho", max_passes=1000)
+    run = dgprobe.probe(image, recipe=None, seed=1000)
     with Page(run.out / "report.html") as page:
         page.assert_sound()
         assert page.evaluate("document.querySelector('h3').textContent") == AWKWARD
         sources = page.evaluate("[...document.images].map(image => image.src.slice(0, 14))")
-        assert sources == ["data:image/png"] * 9 + ["data:image/svg"]  # the input, 8 directions
+        assert (
+            sources == ["data:image/svg"] + ["data:image/png"] * 10
+        )  # the input, its map, 8 directions
         text = page.evaluate("document.body.textContent")
-    for part in ["Dimension: ", "Stage costs", "Provenance", "libtorch", "max_passes=1000"]:
+    for part in ["Dimension: ", "Stage costs", "Provenance", "libtorch", "seed=1000"]:
         assert part in text
     assert str(dgprobe.folder) not in text
     assert "img src" not in (run.out / "curves.gp").read_text()
@@ -44,7 +46,7 @@ def test_with_many_points_it_shows_the_simplest_and_the_most_complex(dgprobe):
 
 
 def test_directions_that_have_not_converged_are_not_shown(dgprobe):
-    run = dgprobe.probe(IMAGES / "sneaker.png", recipe=None, quantities="lid", max_passes=64)
+    run = dgprobe.probe(IMAGES / "sneaker.png", recipe=None, **{"directions.passes": 8})
     page = (run.out / "report.html").read_text()
     assert "did not converge" in page
     assert "Direction 1" not in page

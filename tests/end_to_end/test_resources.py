@@ -72,7 +72,7 @@ def test_a_commands_peak_memory_is_that_of_its_program(dgprobe):
 
 def test_bf16_moves_a_sampled_trace_by_far_less_than_its_error_and_nothing_else(dgprobe):
     probe = ["probe", "--model", ROOT / "data/fashion-ddpm", "--input", IMAGES / "pullover.png"]
-    probe += ["--quantities", "lid_flipd,lid_trace,r0"]
+    probe += ["--quantities", "lid_flipd,lid_trace,r0", "--set", "t_low=4"]
     if "avx512_bf16" not in Path("/proc/cpuinfo").read_text():
         assert "AVX512-BF16" in dgprobe(*probe, "--precision", "bf16", status=2).stderr
         return

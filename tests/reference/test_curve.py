@@ -98,6 +98,7 @@ def test_the_bundled_models_curve_is_that_of_autograd(dgprobe):
         samples = 784 - sigma(t) * (v * torch.autograd.grad(unet(x, t).sample, x, v)[0]).sum(
             (1, 2, 3)
         )
+        samples = samples.numpy()
         row = run.rows()["pullover.png", "lid_trace", t]
         assert row.stderr < 0.04 * row.value
         assert abs(row.value - samples.mean()) < 4 * np.hypot(row.stderr, samples.std() / 96**0.5)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 
+from tests.conftest import Row
 from tests.reference import checkpoints
 from tests.reference.closed_form import a, sigma
 from tests.reference.families import normal, save_export
@@ -101,7 +102,7 @@ PROCESSES = {
 def test_each_process_gives_the_same_dimension_and_curve(name, dgprobe):
     save(PROCESSES[name], dgprobe.folder)
     np.save(dgprobe.folder / "x.npy", DEVIATIONS * normal(1, 12))
-    run = dgprobe.probe("x.npy", model="model", recipe=None)
+    run = dgprobe.probe("x.npy", model="model", recipe=None, quantities="all")
     rows = table(run, "report.csv")
 
     def of(quantity):
@@ -109,12 +110,17 @@ def test_each_process_gives_the_same_dimension_and_curve(name, dgprobe):
 
     assert [(row["value"], row["status"]) for row in of("lid")] == [("5", "ok")]
     ratios = np.array([float(row["sigma"]) for row in of("lid_trace")])
-    np.testing.assert_allclose(
-        sorted(ratios), [sigma(t) / a(t) for t in [4, 30, 100, 300]], rtol=1e-9
-    )
+    on_grid = np.isclose(ratios[:, None], [sigma(t) / a(t) for t in [4, 30, 100, 300]], rtol=1e-9)
+    assert (on_grid.sum(0) == 1).all()
+    assert len(ratios) == 4 + 8
     variances = DEVIATIONS.numpy() ** 2
     truth = (variances / (variances + ratios[:, None] ** 2)).sum(1)
-    np.testing.assert_allclose([float(row["value"]) for row in of("lid_trace")], truth, rtol=1e-4)
+    for row, value, is_on_grid in zip(of("lid_trace"), truth, on_grid.any(1), strict=True):
+        assert (
+            float(row["value"]) == pytest.approx(value, rel=1e-4)
+            if is_on_grid
+            else Row(row).near(value)
+        )
     assert {row["value"] for row in of("sampler_converges")} == {"1"}
 
 

@@ -126,7 +126,9 @@ def tiny(folder, scheduler=None, **options):
 def test_the_ends_of_a_schedule_give_values_or_a_status(recipe, prediction, t, dgprobe):
     tiny(dgprobe.folder, {"prediction_type": prediction, "rescale_betas_zero_snr": True})
     grids = {f"{name}_grid": [t] for name in ["lid", "kappa", "basin", "plateau"]}
-    run = dgprobe.probe("white.npy", model="model", recipe=recipe, t_low=t, **grids)
+    run = dgprobe.probe(
+        "white.npy", model="model", recipe=recipe, quantities="all", t_low=t, **grids
+    )
     assert "nan" not in (run.out / "report.csv").read_text().lower()
     for key, row in run.rows().items():
         assert np.isfinite(row.value) or row.status == "unresolved", key

@@ -51,7 +51,7 @@ def test_noise_v_and_sample_prediction_give_one_report(dgprobe, point):
     reports = []
     for kind in ["epsilon", "v_prediction", "sample"]:
         model = export(dgprobe.folder / kind, prediction_type=kind)
-        reports.append(dgprobe.probe(point, model=model, recipe=None).rows())
+        reports.append(dgprobe.probe(point, model=model, recipe=None, quantities="all").rows())
 
     first, *others = reports
     assert first["x.npy", "lid", 0].value == 6
@@ -93,9 +93,10 @@ def test_data_with_two_scales_gets_the_finer_and_is_told_the_other(
 
 def test_the_default_grids_fit_a_short_schedule(dgprobe, point):
     model = export(dgprobe.folder / "short", num_train_timesteps=50, beta_end=0.1)
-    rows = dgprobe.probe(point, model=model, recipe=None).rows()
+    whole = {"model": model, "recipe": None, "quantities": "all"}
+    rows = dgprobe.probe(point, **whole).rows()
     assert {t for _, quantity, t in rows if quantity == "kappa"} == {2, 8, 30}
-    refusal = dgprobe.probe(point, model=model, recipe=None, kappa_grid=[2, 100], status=2)
+    refusal = dgprobe.probe(point, **whole, kappa_grid=[2, 100], status=2)
     assert "the nearest valid value is 49" in refusal.stderr
 
 
