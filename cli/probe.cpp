@@ -44,6 +44,7 @@ void keep_quantities(Experiment& experiment, std::vector<std::string> quantities
   for (const std::string& quantity : quantities) {
     if (!offered.contains(quantity)) {
       if (quantity == "unusual") option.fail("`unusual` needs a --reference");
+      if (quantity == "surprise") option.fail("`surprise` needs the calibrated recipe");
       option.fail(
           unknown_name("quantity for this recipe:", quantity, {offered.begin(), offered.end()}));
     }

@@ -1,6 +1,7 @@
 #include "pipeline/run/lookup.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_set>
 
 #include "pipeline/worker/protocol.hpp"
@@ -43,9 +44,10 @@ Json Lookup::own(size_t i) const {
   Json task = tasks_.own(i);
   task["key"] = keys_[i];
   if (const auto packed = packed_.find(i); packed != packed_.end()) {
-    task["inputs"][kPackedInput] =
-        describe_items(packed->second.items, /*with_labels=*/true, session_.store);
-    task["usage"] = packed->second.usage;
+    const std::vector items(std::from_range,
+                            packed->second.items | std::views::filter(&Object::is_packed));
+    task["inputs"][kPackedInput] = describe_items(items, /*with_labels=*/false, session_.store);
+    task["packed"] = packed->second;
   }
   return task;
 }

@@ -17,6 +17,8 @@ class Lookup {
   [[nodiscard]] std::vector<Digest> records() const;
   /// Nothing if the task must go to a worker.
   std::optional<Output> find(size_t i);
+  /// Whether it then needs only to be copied out of its pack.
+  [[nodiscard]] bool is_computed(size_t i) const { return packed_.contains(i); }
   /// What the worker is then sent of it.
   [[nodiscard]] Json own(size_t i) const;
   /// The keys of the records behind the tasks' outputs.

@@ -158,7 +158,7 @@ class Scheduler {
         deliver(slot, std::move(*output));
         continue;
       }
-      ++result.to_do;
+      if (!pending.lookup->is_computed(i)) ++result.to_do;
       if (session_.options.dry_run) {
         result.state = State::would_run;
         count_down(node);
@@ -182,7 +182,7 @@ class Scheduler {
     }
     const int cores = session_.options.cores;
     const Outlook whole = estimate(graph_, forecasts_, all, cores);
-    if (whole.seconds < kLongSeconds) announced_ = true;
+    if (whole.seconds < kLongSeconds || whole.passes == 0) announced_ = true;
     if (announced_ || 10 * estimate(graph_, forecasts_, queued, cores).seconds < whole.seconds)
       return;
     say(fmt::format("this will take {}", in_words(whole)));
@@ -246,22 +246,18 @@ class Scheduler {
     }
     running_.erase(reply.id);
     if (reply.outcome.failed_by(Cause::death)) session_.store.sweep_scratch();
-    std::vector<size_t> ids = std::exchange(jobs_.at(reply.id).followers, {});
-    ids.push_back(reply.id);
+    std::map<Digest, Outcome> outcomes = reply.others;
     for (const Json& json : reply.batches) {
       const BatchRecord batch(json);
       recorder_->will_need({batch.whole().batch});
       for (size_t i = 0; i < batch.keys().size(); ++i)
-        settle(job_of_key_.at(batch.keys()[i]),
-               {.state = Outcome::State::done, .output = batch.output(i)});
+        outcomes[batch.keys()[i]] = {.state = Outcome::State::done, .output = batch.output(i)};
     }
-    for (const size_t id : ids) {
-      if (!jobs_.contains(id)) continue;
-      // Those that got no answer of their own go back to the queue.
-      const auto own = reply.others.find(jobs_.at(id).key);
-      const Outcome none = id == reply.id ? reply.outcome : Outcome();
-      settle(id, own != reply.others.end() ? own->second : none);
-    }
+    outcomes.emplace(jobs_.at(reply.id).key, reply.outcome);
+    // Those that got no answer of their own are busy, and so go back to the queue.
+    for (const size_t id : std::exchange(jobs_.at(reply.id).followers, {}))
+      settle(id, outcomes[jobs_.at(id).key]);
+    settle(reply.id, outcomes[jobs_.at(reply.id).key]);
   }
 
   void settle(size_t id, const Outcome& outcome) {

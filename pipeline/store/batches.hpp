@@ -40,7 +40,7 @@ class BatchRecord {
 /// The batches of one family that are in the store.
 class Batches {
  public:
-  Batches(const Store& store, Digest family) : store_(store), family_(std::move(family)) {}
+  Batches(Store store, Digest family) : store_(std::move(store)), family_(std::move(family)) {}
 
   [[nodiscard]] const Digest& family() const { return family_; }
   /// The keys of those that have not been read yet.

@@ -53,11 +53,22 @@ const Batches& batches_of(const Store& store, const Digest& family) {
 }
 
 Digest key_in(const Json* task) { return task->at("key"); }
-bool is_computed(const Json* task) { return task->at("inputs").contains(kPackedInput); }
+bool is_computed(const Json* task) { return task->contains("packed"); }
 
 void unpack(Context& context) {
-  context.for_each_input(
-      kPackedInput, [&](const InputItem& item) { context.output(item.label).unpack(item.open()); });
+  context.for_each_input(kPackedInput,
+                         [&](const InputItem& item) { context.output().unpack(item.open()); });
+}
+
+/// The same output, with these files in the place of its packed items.
+Output with_files(Output output, const std::vector<Object>& files) {
+  auto file = files.begin();
+  for (Object& item : output.items) {
+    if (item.is_packed())
+      item = {.name = item.name, .digest = (file++)->digest, .content = item.content};
+  }
+  output.batch.clear();
+  return output;
 }
 
 class Batch {
@@ -199,7 +210,7 @@ class Batch {
     for (int64_t i = 0; i < usage.tasks; ++i) {
       made_.push_back({.task = tasks[i],
                        .products = std::move(products[i]),
-                       .usage = tasks[i]->value("usage", usage.share(i, usage.tasks)),
+                       .usage = usage.share(i, usage.tasks),
                        .is_together = tasks.size() > 1 || is_computed(tasks[i])});
     }
   }
@@ -215,9 +226,9 @@ class Batch {
       Moves moves;
       for (Made& made : all) {
         const Digest key = key_in(made.task);
-        if (!is_computed(made.task))
-          made.usage.peak_memory = stage_.declaration.open ? made.products.programs_peak : peak;
+        made.usage.peak_memory = stage_.declaration.open ? made.products.programs_peak : peak;
         Output output = output_of(made, moves);
+        if (is_computed(made.task)) output = with_files(made.task->at("packed"), output.items);
         if (packs_ && output.files.empty() && output.text.empty() && output.left_out.empty()) {
           record.add(key, std::move(output));
           continue;
@@ -274,7 +285,7 @@ class Batch {
     Json provenance;
     for (const auto& [name, value] : request_.items()) {
       if (!std::ranges::contains(
-              std::array{"build", "key", "store", "others", "group", "family", "usage"}, name))
+              std::array{"build", "key", "store", "others", "group", "family", "packed"}, name))
         provenance[name] = value;
     }
     for (const char* group : {"params", "inputs"}) {

@@ -6,8 +6,8 @@
 //
 // A batch has its further tasks in "others", each with its "key" and only the "params" and "inputs"
 // in which it differs. The stage is given "group" of them at a time. With a "family", their items
-// go into packs and they share their records. A task with the input "/packed" has been computed
-// before, and only has those items copied into files of their own.
+// go into packs and they share their records. A task with an output under "packed" has been
+// computed before, and only has the items of its input "/packed" copied into files of their own.
 //
 // With "compare", the result is computed whatever the store has, and not kept. {"describe": path,
 // "offset", "size"} asks for an artifact as text. The worker sends an `Answer` that is `running`

@@ -55,7 +55,7 @@ inline double seconds_of_pass(const Denoiser& denoiser, const Tensor& x) {
 }
 
 /// Under a condition of zeros, as the points may bring their own.
-inline void time_passes(const Model& model, const ModelData& data, pipeline::Needs& needs) {
+inline void time_passes(const Model& model, const ModelData& data, pipeline::Needs& needs) try {
   Point point;
   for (const ConditionInput& input : data.inputs)
     point.condition[input.name] = at::zeros(input.shape);
@@ -64,6 +64,9 @@ inline void time_passes(const Model& model, const ModelData& data, pipeline::Nee
   // Batches save a network that is this slow less than it would cost to time them.
   if (needs.batch > 1 && needs.seconds_alone < 0.02)
     needs.seconds = seconds_of_pass(denoiser, trial_points(needs.batch, data.shape));
+} catch (const std::range_error&) {
+  // It is not finite at these points, which says nothing of the user's.
+  needs.seconds = needs.seconds_alone = 0;
 }
 
 /// Builds the model, and so refuses one that cannot run.

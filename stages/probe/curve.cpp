@@ -31,6 +31,13 @@ void measure_together(std::span<Context> contexts) {
   }
 }
 
+/// Eight passes leave an error of about 2%.
+Json inspect(const Context& context) {
+  const double designs = std::pow(0.02 / std::max(context.real("target_share"), 1e-6), 2);
+  const double passes = std::clamp(8 * designs, 8.0, std::max(8.0, context.real("max_samples")));
+  return {{"passes", passes * context.real("levels")}};
+}
+
 void run(std::span<Context> contexts) { Sites::by_condition(contexts, measure_together); }
 
 const Stage stage(
@@ -46,9 +53,8 @@ const Stage stage(
         .writes = "`raw/map` for an image, and for each level `levels/sigma`, `levels/trace`, "
                   "`levels/stderr`, `levels/squares` (Σλ²) and `levels/error` (‖n − ε‖²).",
         .quantities = {"lid_trace", "surprise"},
-        .cost = {.passes = 8, .times = {"levels"}},
     },
-    run);
+    run, inspect);
 
 }  // namespace
 }  // namespace dgprobe

@@ -117,6 +117,7 @@ const Stage stage(
             " Unless it is brief, for each level there are `raw/t`, `raw/sigma`, `raw/gap_ratio`, "
             "`raw/above_gap` and `raw/on_data`, and a group like those of `lid_count`.",
         .quantities = {"lid"},
+        .cost = {.alone = true},
     },
     run, inspect);
 

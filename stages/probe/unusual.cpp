@@ -38,12 +38,18 @@ void run(Context& context) {
   context.for_each_input("reference", [&](const pipeline::InputItem& item) {
     references.push_back(features_of(item));
   });
+  std::erase_if(references, [](const std::vector<double>& features) {
+    return !std::ranges::all_of(features, [](double value) { return std::isfinite(value); });
+  });
   check_count(std::ssize(references));
   const Mahalanobis reference(references);
   context.for_each_input("curves", [&](const pipeline::InputItem& item) {
+    const std::vector<double> features = features_of(item);
+    if (features.size() != references.front().size())
+      throw InputError("the reference's curves have another number of `levels`");
     ArtifactWriter& artifact = context.output(item.label);
     artifact.set_attribute<int64_t>("passes", 0);
-    write_columns(artifact, {{"unusual", {.value = reference.distance(features_of(item))}}});
+    write_columns(artifact, {{"unusual", {.value = reference.distance(features)}}});
   });
 }
 

@@ -49,14 +49,25 @@ Score dimension_of(const RowTable& table, size_t points) {
   return score;
 }
 
+bool is_only_noise(const Score& score) {
+  const auto count = static_cast<double>(score.rows.size());
+  double variance = 0;
+  for (const ReportRow& row : score.rows)
+    variance += std::pow(row.estimate.standard_error, 2) / count;
+  return count * std::pow(sample_mean(score.values()).standard_error, 2) < 1.5 * variance;
+}
+
 std::string bars_of(const std::vector<double>& values) {
   constexpr double kLongest = 40;
   const Histogram histogram(values, std::min<int64_t>(10, std::ssize(values) / 2));
+  const int decimals = std::max(0, static_cast<int>(std::ceil(-std::log10(histogram.width / 2))));
   TextTable table;
   for (const auto& [i, count] : std::views::enumerate(histogram.counts)) {
     const auto length = std::ceil(kLongest * count / std::ranges::max(histogram.counts));
     table.push_back(
-        {"", "from " + rounded_text(histogram.start + (static_cast<double>(i) * histogram.width)),
+        {"",
+         fmt::format("from {:.{}f}", histogram.start + (static_cast<double>(i) * histogram.width),
+                     decimals),
          fmt::format("{:.0f}", count), std::string(static_cast<size_t>(length), '#')});
   }
   return to_columns(table);
@@ -111,6 +122,9 @@ TextTable DataSet::group_table(bool exact) const {
   const auto text = exact ? exact_text : rounded_text;
   TextTable table{{"score", "group", "points", "lower_quartile", "median", "upper_quartile",
                    "auroc", "auroc_stderr"}};
+  if (!exact) {
+    for (std::string& name : table[0]) std::ranges::replace(name, '_', ' ');
+  }
   for (const Score& score : scores_) {
     const std::vector parts(std::from_range,
                             split(score.rows) | std::views::transform(&Selection::values));
@@ -137,6 +151,7 @@ std::string DataSet::sentence(const Score& score) const {
                                            : fmt::format("{} of the {}", values.size(), points_),
                   score.name, rounded_text(median(values)), rounded_text(quantile(values, 0.25)),
                   rounded_text(quantile(values, 0.75)));
+  if (is_only_noise(score)) text += " Their sampling errors alone would spread them about as much.";
   if (score.quantity != "surprise") return text;
   const auto unlike = std::ranges::count_if(score.rows, is_unlike, &ReportRow::estimate);
   return text + fmt::format(" {} of them {} unlike the model's data.",

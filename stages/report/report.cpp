@@ -35,10 +35,13 @@ void run(Context& context) {
 
   const TextTable notes = input_notes(context);
   const DataSet data(context, table);
-  if (context.text("print") != "nothing") context.print(data.in_words());
-  if (context.text("print") == "table" || !wanted.empty()) context.print(tabulate(table));
-  if (context.text("print") != "nothing")
-    context.print(describe(table) + input_notes_in_words(notes));
+  // A data set's first few points would only push its distribution off the screen.
+  const std::string print = context.text("print");
+  const bool names_points = print == "table" || data.scores().empty();
+  if (print != "nothing") context.print(data.in_words());
+  if (print == "table" || (names_points && !wanted.empty())) context.print(tabulate(table));
+  if (print != "nothing")
+    context.print(describe(table, names_points) + input_notes_in_words(notes));
   const auto csv = context.output_file("report.csv");
   if (context.has_input("points"))
     pipeline::write_file(context.output_file("inputs.csv"), to_csv(notes));

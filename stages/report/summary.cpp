@@ -30,16 +30,16 @@ const ReportRow* find(PointRows rows, std::string_view quantity) {
   return row == rows.end() ? nullptr : &*row;
 }
 
-/// At its two ends and in the middle. Empty unless there is a curve of measurements.
+/// At its two ends and in the middle. Empty unless there is a curve.
 std::string curve_text(PointRows rows) {
   std::vector<ReportRow> curve;
   std::ranges::copy_if(rows, std::back_inserter(curve), [](const ReportRow& row) {
-    return row.quantity == "lid_trace" && row.estimate.status == Status::ok;
+    return row.quantity == "lid_trace" && !std::isnan(row.estimate.value);
   });
   if (curve.size() < 3) return "";
   std::ranges::sort(curve, {}, &ReportRow::sigma);
   const auto text = [](const ReportRow& row) {
-    return fmt::format("{} ± {:.2g} at σ = {:.2g}", rounded_text(row.estimate.value),
+    return fmt::format("{} ± {:.2g} at σ = {:.2g}", marked_text(row.estimate),
                        row.estimate.standard_error, row.sigma);
   };
   return fmt::format("{}, {}, and {}", text(curve.front()), text(curve[curve.size() / 2]),
@@ -199,8 +199,9 @@ std::string all_round_trips(const RowTable& all) {
 std::string all_verdicts(const RowTable& all) {
   const std::vector<double> verdicts = all.of("sampler_converges").values();
   if (verdicts.size() <= kMostPoints) return "";
-  return fmt::format("Picard iteration inverts the sampler for {} of the {} points.",
-                     std::ranges::count(verdicts, 1), verdicts.size());
+  return fmt::format("Picard iteration inverts the sampler for {} of the {} points{}.",
+                     std::ranges::count(verdicts, 1), verdicts.size(),
+                     all.times("sampler_iters").empty() ? ", by a forecast" : "");
 }
 
 std::string clipping(const RowTable& all) {
@@ -293,8 +294,9 @@ std::string tabulate(const RowTable& all) {
          "± is a standard error. ≥ and ≤ mark bounds, and ? what the method could not resolve.\n";
 }
 
-std::string describe(const RowTable& all) {
-  const RowTable::Sections points = all.sections(kMostPoints, /*by_grid=*/true);
+std::string describe(const RowTable& all, bool names_points) {
+  const RowTable::Sections points =
+      names_points ? all.sections(kMostPoints, /*by_grid=*/true) : RowTable::Sections();
   std::string text;
   for (const auto& point : points.first) {
     const std::vector<std::string> lines = findings_in_words(point);

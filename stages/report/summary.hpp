@@ -20,7 +20,7 @@ std::vector<std::string> overall_findings(const RowTable& all);
 /// The first few points' measurements, side by side, for a terminal.
 std::string tabulate(const RowTable& all);
 
-/// What a reader most wants to know of the first few points, in plain words.
-std::string describe(const RowTable& all);
+/// What a reader most wants to know in plain words, with or without the first few points.
+std::string describe(const RowTable& all, bool names_points);
 
 }  // namespace dgprobe

@@ -87,6 +87,21 @@ def test_subfolders_are_compared_and_moving_a_file_computes_nothing(dgprobe, dra
     }
 
 
+def test_publishing_the_points_later_computes_no_curve_again(dgprobe, draw):
+    points = draw(40)
+    np.save(dgprobe.folder / "x.npy", points)
+    text = """
+nodes:
+  model: {stage: load_model, with: {source: model, shape: [6]}}
+  x0: {stage: load_points, in: {model: model}, with: {files: x.npy}, publish: false}
+  curve: {stage: curve, in: {model: model, points: x0}}
+"""
+    dgprobe.experiment(text)
+    run = dgprobe.experiment(text.replace("false", "true"))
+    assert not run.nodes("ran")
+    np.testing.assert_allclose(run.array("x", "x0/x.npy[39].h5"), points[39], rtol=1e-6)
+
+
 def test_a_dry_run_counts_the_passes_and_writes_nothing(dgprobe, draw):
     np.save(dgprobe.folder / "x.npy", draw(100))
     dry = dgprobe(

@@ -14,8 +14,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 ELSEWHERE = ["google/", "--executor slurm"]
 # The page's example reads what another page's wrote.
 PREPARATION = {
-    "report.md": "dgprobe probe --model my-checkpoint --quantities lid "
-    "--input data/fashion-images/ankle-boot.png",
+    "report.md": "dgprobe probe --model my-checkpoint --input data/fashion-images/ankle-boot.png",
     "store.md": "dgprobe probe --model my-checkpoint --quantities r0",
     "commands.md": 'echo \'import os; open(os.environ["DG_OUT"] + "/x", "w")\' > plot.py',
 }

@@ -47,7 +47,7 @@ def test_a_probe_by_name_equals_one_by_folder_and_records_the_commit(hub, dgprob
     assert origin in (by_name.out / "report.html").read_text()
     assert "4.5 of 4.5 MB" in by_name.stderr
     by_folder = dgprobe.probe(IMAGES / "sneaker.png", quantities="lid_pca")
-    assert by_folder.nodes("ran") <= {"model"}
+    assert by_folder.nodes("ran") <= {"model", "report"}  # its page names the model
 
 
 def test_the_cache_is_shared_with_the_python_client_both_ways(hub, dgprobe, tmp_path, monkeypatch):

@@ -255,7 +255,8 @@ def test_a_point_is_named_by_its_path_in_the_folder(project):
     assert project.points("out") == {"a/0.png", "b/1.png", "set/2.png", "more/2.png"}
 
 
-def test_rows_added_to_an_array_store_only_themselves(project):
+@pytest.mark.parametrize(("rows", "new_objects"), [(20, 10), (60_000, 1)])
+def test_rows_added_to_an_array_store_only_themselves_or_their_pack(rows, new_objects, project):
     def objects():
         paths = (project / ".dgprobe/objects").glob("*/*")
         return {(path.name, path.stat().st_ino, path.stat().st_ctime_ns) for path in paths}
@@ -265,13 +266,14 @@ nodes:
   model: {stage: load_model, with: {source: model}}
   x0: {stage: load_points, in: {model: model}, with: {files: x.npy}}
 """)
-    x = np.random.default_rng(0).normal(size=(210, 1, 8, 8))
-    np.save(project / "x.npy", x[:200])
+    x = np.random.default_rng(0).normal(size=(rows + 10, 1, 8, 8))
+    np.save(project / "x.npy", x[10:])
     project("run", "e.yaml")
     before = objects()
     np.save(project / "x.npy", x)
     project("run", "e.yaml")
-    assert len(objects() - before) == 10
+    assert len(before) > 3
+    assert len(objects() - before) == new_objects
 
 
 def test_the_original_of_a_published_copy_stays_the_users(project):

@@ -108,9 +108,9 @@ def test_a_thousand_conditions_store_the_weights_once(dgprobe):
 include: [probe/files.yaml, probe/conditions.yaml]
 params: {model: model, input: x.npy, conditions: c.safetensors}
 """)
-    sizes = [path.stat().st_size for path in (dgprobe.folder / ".dgprobe/objects").rglob("*.h5")]
-    assert len(sizes) == 2001
-    assert sorted(sizes)[-2] < 20_000 < 3_000_000 < max(sizes)
+    sizes = [path.stat().st_size for path in (dgprobe.folder / ".dgprobe/objects").glob("*/*")]
+    assert sum(sizes) - max(sizes) < 2000 * 2_000
+    assert max(sizes) > 3_000_000
 
 
 def blobs(count, labels, generator):

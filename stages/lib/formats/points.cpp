@@ -156,7 +156,11 @@ Points from_array(const fs::path& path, Tensor array, const PointFormat& format)
                          .contiguous()};
   const auto low = points.x.min().item<double>();
   const auto high = points.x.max().item<double>();
-  if (!std::isfinite(low) || !std::isfinite(high)) refuse(path, "holds NaN or infinite values");
+  if (!std::isfinite(low) || !std::isfinite(high)) {
+    const auto first = points.x.flatten(1).isfinite().all(1).to(at::kByte).argmin().item<int64_t>();
+    refuse(path, "holds NaN or infinite values{}",
+           points.x.size(0) > 1 ? fmt::format(", first in point [{}]", first) : "");
+  }
   if (shape.size() != 3) return points;
   if (pixels) {
     // Rounded once, so that it has the values of the same image in a PNG.

@@ -15,9 +15,9 @@ constexpr int64_t kLeastSide = 12;
 /// What single precision leaves of a trace that is otherwise exact.
 constexpr double kRounding = 1e-3;
 
-/// A bound on the bias of probes over frequencies, as a share of the trace. It grows with the
+/// The size of the bias of probes over frequencies, as a share of the trace. It grows with the
 /// noise, as fewer frequencies then carry the trace.
-double bias_at(const NoiseLevel& level) { return 0.001 + (0.007 * std::min(level.ratio(), 2.0)); }
+double bias_at(const NoiseLevel& level) { return 0.02 * std::sqrt(std::min(level.ratio(), 2.0)); }
 
 Probes probes_for(const NoiseLevel& level, const CurveOptions& options) {
   const std::vector<int64_t>& shape = options.shape;
@@ -87,7 +87,7 @@ void measure(const Denoiser& denoiser, const Tensor& x0, std::span<Random> rando
   for (int64_t i = 0; i < x0.size(0); ++i) {
     const Sums& sum = sums[i];
     const Estimate trace = sum.mean(bias);
-    const double slack = 3 * trace.standard_error;
+    const double slack = std::min(3 * trace.standard_error, static_cast<double>(dimension));
     curves[i].points.push_back(
         {.level = level,
          .trace = trace.provided(meets_target(i), kBudgetSpent)

@@ -101,6 +101,10 @@ bool fills_space(const std::vector<Level>& levels) {
   return std::ranges::count_if(levels, is_all_tangent) >= kAmbientLevels;
 }
 
+bool can_stop(const std::vector<Level>& levels, const DimensionOptions& options) {
+  return has_enough(levels) || (options.is_brief && (is_convincing(levels) || fills_space(levels)));
+}
+
 /// The local levels at which the point is off the data.
 int64_t levels_off_data(const std::vector<Level>& levels) {
   return std::ranges::count_if(
@@ -215,8 +219,7 @@ LocalDimension local_dimension(const Denoiser& denoiser, const Tensor& x0,
   for (const NoiseLevel& at : ladder) {
     result.levels.push_back(examine(denoiser, x0, at, options, random.split(at.index)));
     progress(static_cast<double>(result.levels.size()) / static_cast<double>(ladder.size() + 1));
-    if (has_enough(result.levels)) break;
-    if (options.is_brief && (is_convincing(result.levels) || fills_space(result.levels))) break;
+    if (can_stop(result.levels, options)) break;
   }
 
   const std::vector<LastingGap> gaps = lasting_gaps(result.levels);

@@ -64,7 +64,9 @@ def compare_curve(options: Namespace, scratch: Path) -> None:
     error = float((errors / scale).square().mean().sqrt())
     spread = samples.std(1) / scale
     needed = float(spread.square().mean()) / error**2
-    work = f"The curve of {len(pixels)} images to {error:.1%}; {needed:.0f} probes a level for the peer"
+    work = (
+        f"{len(pixels)} curves to {error:.1%}, for which the peer needs {needed:.0f} probes a level"
+    )
     measure.print_row(work, ours.seconds, seconds * needed / PROBES, "s", style, float("nan"))
     doubt = (samples.var(1) / PROBES + errors**2).sqrt()
     scores = (samples.mean(1) - values) / doubt
