@@ -61,7 +61,7 @@ test: build .toolchain/reference/networks.txt
 	@$(CMAKE) --build build --parallel $(JOBS) --target tests
 	build/tests/engine_tests --gtest_brief=1
 	build/tests/library_tests --gtest_brief=1
-	$(PYTHON) -m pytest
+	OMP_WAIT_POLICY=passive $(PYTHON) -m pytest --numprocesses 2 --dist loadfile
 
 # ARGS go to Google Benchmark, as in ARGS=--benchmark_filter=cifar10.
 bench: build

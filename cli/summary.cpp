@@ -137,6 +137,14 @@ void print_published(const RunReport& report, const RunOptions& options) {
   print_strays(report, options);
 }
 
+void print_json(const RunReport& report, const RunOptions& options) {
+  Json summary = to_json_summary(report);
+  if (options.dry_run)
+    summary["estimate"] = {{"passes", std::llround(report.outlook.passes)},
+                           {"seconds", report.outlook.seconds}};
+  fmt::println("{}", to_line(summary));
+}
+
 }  // namespace
 
 Json to_json_summary(const RunReport& report) {
@@ -171,13 +179,7 @@ void print_summary(const RunReport& report, const RunOptions& options, double se
       fmt::print(json ? stderr : stdout, "{}", result.output.text);
     }
   }
-  if (json) {
-    Json summary = to_json_summary(report);
-    if (options.dry_run)
-      summary["estimate"] = {{"passes", std::llround(report.outlook.passes)},
-                             {"seconds", report.outlook.seconds}};
-    fmt::println("{}", to_line(summary));
-  }
+  if (json) print_json(report, options);
   std::ignore = std::fflush(stdout);
 
   print_failures(report);

@@ -12,4 +12,4 @@ dependencies:
   - pytest=9.1.1
   # conda-forge's builds of these are behind.
   - pip
-  - pip: [diffusers==0.44.0, safetensors==0.8.0]
+  - pip: [diffusers==0.44.0, safetensors==0.8.0, pytest-xdist==3.9.0]

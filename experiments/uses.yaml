@@ -1,7 +1,8 @@
 # What the dimension curve is good for: ranking images by complexity, and finding those that are
 # unlike the model's data. Every method has 64 passes an image. `make uses` makes the data.
 #
-# The scores were developed on images of Fashion-MNIST's training set, and on other digits and crops.
+# How `surprise` weighs its levels, and the logit in `unusual`, were chosen with these sets in view.
+# docs/curve.md has their scores on other images too.
 params:
   seed: 0
   data: ../build/uses
@@ -13,7 +14,7 @@ nodes:
 
   curve: {stage: curve, in: {model: model, points: points}}
   reference_curves: {stage: curve, in: {model: model, points: references}}
-  unusual: {stage: unusual, in: {curves: curve, reference: reference_curves}}
+  unusual: {stage: unusual, in: {curves: curve, reference: reference_curves, points: references}}
   flipd: {stage: flipd, in: {model: model, points: points}, with: {samples: 15}, grid: {t: [2, 18, 78, 258]}}
 
   table:

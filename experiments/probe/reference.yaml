@@ -6,4 +6,4 @@ params:
 nodes:
   references: {stage: load_points, in: {model: model}, with: {files: $reference, dataset: $dataset, columns: $columns}}
   reference_curves: {stage: curve, in: {model: model, points: references}, with: {levels: $curve_levels, max_samples: $curve_samples}}
-  unusual: {stage: unusual, in: {curves: curve, reference: reference_curves}}
+  unusual: {stage: unusual, in: {curves: curve, reference: reference_curves, points: references}}

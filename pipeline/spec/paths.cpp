@@ -68,6 +68,13 @@ void pass_over_results(std::vector<std::string>& files, const std::vector<fs::pa
   if (count > 0) others["earlier results"] += static_cast<int>(count);
 }
 
+/// As paths sort, which is component by component.
+bool comes_first(const std::string& a, const std::string& b) {
+  const auto [in_a, in_b] = std::ranges::mismatch(a, b);
+  const auto rank = [](char c) { return c == '/' ? 0 : static_cast<unsigned char>(c); };
+  return in_b != b.end() && (in_a == a.end() || rank(*in_a) < rank(*in_b));
+}
+
 /// `others` counts the visible files that are not taken, by their extension.
 std::vector<std::string> files_in(const fs::path& folder, const Param& param, const Value& value,
                                   std::map<std::string, int>& others) {
@@ -102,12 +109,7 @@ std::vector<std::string> files_in(const fs::path& folder, const Param& param, co
                                ? ", other than dgprobe's own results; name those to take them"
                                : advice(param)));
   }
-  // As paths sort: component by component.
-  std::ranges::sort(files, [](const std::string& a, const std::string& b) {
-    const auto [in_a, in_b] = std::ranges::mismatch(a, b);
-    const auto rank = [](char c) { return c == '/' ? 0 : static_cast<unsigned char>(c); };
-    return in_b != b.end() && (in_a == a.end() || rank(*in_a) < rank(*in_b));
-  });
+  std::ranges::sort(files, comes_first);
   return files;
 }
 
@@ -147,72 +149,87 @@ Json describe(const fs::path& root, const std::vector<std::string>& files,
   return {{"path", root.string()}, {"files", std::move(list)}};
 }
 
-/// A file of a `files` parameter.
-struct Listed {
-  std::string path;
-  size_t input = 0;
-  /// Its path within the folder that was given, or empty if it was named itself.
-  std::string inside;
+/// The files of a `files` parameter, each once.
+class Listing {
+ public:
+  explicit Listing(const Param& param) : param_(param) {}
+
+  void add(const Value& item) {
+    const fs::path path = existing_path(param_, item);
+    const std::string normal = (path / "").lexically_normal().parent_path();
+    const size_t before = paths_.size();
+    if (fs::is_directory(path)) {
+      const size_t start = (path / "").native().size();
+      for (const std::string& file : files_in(path, param_, item, others_))
+        add_file(file, normal + '/', file.substr(start), item);
+    } else {
+      add_file(path, normal, "", item);
+    }
+    if (paths_.size() > before) inputs_.push_back(normal);
+  }
+
+  [[nodiscard]] Json resolved(const Value& value) const {
+    if (paths_.empty() && param_.fallback.is_null())
+      value.fail(fmt::format("'{}' names no files", param_.name));
+    Json result = describe(
+        {}, paths_, param_.by_path ? as_given_ : distinct_names(normal_paths_, depths_), value);
+    if (param_.each) add_groups(result["files"]);
+    if (param_.each && !others_.empty()) result["passed_over"] = others_;
+    return result;
+  }
+
+ private:
+  /// Where a file was found.
+  struct Place {
+    size_t input = 0;
+    /// Its path within the folder that was given, or empty if it was named itself.
+    std::string inside;
+  };
+
+  void add_file(const std::string& path, const std::string& start, std::string inside,
+                const Value& item) {
+    const auto [normal, fresh] = seen_.insert(start + inside);
+    if (!fresh) return;
+    paths_.push_back(path);
+    normal_paths_.push_back(*normal);
+    depths_.push_back(1 + std::ranges::count(inside, '/'));
+    if (param_.by_path)
+      as_given_.push_back(
+          (inside.empty() ? fs::path(item.text) : fs::path(item.text) / inside).lexically_normal());
+    places_.push_back({.input = inputs_.size(), .inside = std::move(inside)});
+  }
+
+  /// One input is grouped by its subfolders, and several by themselves.
+  void add_groups(Json& files) const {
+    const std::vector<std::string> names =
+        distinct_names(inputs_, std::vector<size_t>(inputs_.size(), 1));
+    for (auto [file, place] : std::views::zip(files, places_)) {
+      if (place.inside.empty()) continue;
+      file["in_folder"] = true;
+      if (inputs_.size() > 1) {
+        file["group"] = names[place.input];
+      } else if (const size_t end = place.inside.find('/'); end != std::string::npos) {
+        file["group"] = place.inside.substr(0, end);
+      }
+    }
+  }
+
+  const Param& param_;
+  std::vector<std::string> inputs_;
+  std::map<std::string, int> others_;
+  std::unordered_set<std::string> seen_;
+  // For each file.
+  std::vector<std::string> paths_;
+  std::vector<std::string> normal_paths_;
+  std::vector<std::string> as_given_;
+  std::vector<size_t> depths_;
+  std::vector<Place> places_;
 };
 
-/// One input is grouped by its subfolders, and several by themselves.
-void add_groups(Json& files, const std::vector<Listed>& listed,
-                const std::vector<std::string>& inputs) {
-  const std::vector<std::string> names =
-      distinct_names(inputs, std::vector<size_t>(inputs.size(), 1));
-  for (auto [file, place] : std::views::zip(files, listed)) {
-    if (place.inside.empty()) continue;
-    file["in_folder"] = true;
-    if (inputs.size() > 1) {
-      file["group"] = names[place.input];
-    } else if (const size_t end = place.inside.find('/'); end != std::string::npos) {
-      file["group"] = place.inside.substr(0, end);
-    }
-  }
-}
-
 Json resolve_files(const Param& param, const Value& value) {
-  std::vector<Listed> listed;
-  std::vector<std::string> inputs;
-  std::vector<std::string> normal_paths;
-  std::vector<std::string> as_given;
-  std::map<std::string, int> others;
-  std::unordered_set<std::string> seen;
-  for (const Value* item : value.flattened()) {
-    const fs::path path = existing_path(param, *item);
-    const bool is_folder = fs::is_directory(path);
-    const std::string normal = (path / "").lexically_normal().parent_path();
-    const size_t start = (path / "").native().size();
-    const size_t before = listed.size();
-    for (std::string& file :
-         is_folder ? files_in(path, param, *item, others) : std::vector{path.native()}) {
-      std::string inside = is_folder ? file.substr(start) : "";
-      const auto [known, fresh] =
-          seen.insert(is_folder ? fmt::format("{}/{}", normal, inside) : normal);
-      if (!fresh) continue;
-      normal_paths.push_back(*known);
-      if (param.by_path)
-        as_given.push_back(
-            (is_folder ? fs::path(item->text) / inside : fs::path(item->text)).lexically_normal());
-      listed.push_back(
-          {.path = std::move(file), .input = inputs.size(), .inside = std::move(inside)});
-    }
-    if (listed.size() > before) inputs.push_back(normal);
-  }
-  if (listed.empty() && param.fallback.is_null())
-    value.fail(fmt::format("'{}' names no files", param.name));
-
-  std::vector<std::string> files;
-  std::vector<size_t> depths;
-  for (const Listed& file : listed) {
-    files.push_back(file.path);
-    depths.push_back(1 + std::ranges::count(file.inside, '/'));
-  }
-  Json resolved =
-      describe({}, files, param.by_path ? as_given : distinct_names(normal_paths, depths), value);
-  if (param.each) add_groups(resolved["files"], listed, inputs);
-  if (param.each && !others.empty()) resolved["passed_over"] = others;
-  return resolved;
+  Listing listing(param);
+  for (const Value* item : value.flattened()) listing.add(*item);
+  return listing.resolved(value);
 }
 
 }  // namespace

@@ -246,7 +246,8 @@ void ArtifactWriter::add_held(std::string_view artifact, const std::string& from
   for (const HeldArray& array : arrays_in(artifact)) {
     if (!from.empty() && !is_within(array.path, from)) continue;
     with_type(array.type, [&]<class T>(const T&) {
-      add<T>(to + std::string(array.path.substr(from.size())), array.values<T>(), array.shape());
+      this->add<T>(to + std::string(array.path.substr(from.size())), array.values<T>(),
+                   array.shape());
     });
   }
 }

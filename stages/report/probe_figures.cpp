@@ -76,6 +76,7 @@ class Curves {
   void draw(Panel& panel, const char* quantity, const std::string& label, int style,
             bool over_t = false) const {
     std::vector<Line> lines;
+    lines.reserve(names_.size() + 1);
     for (const std::string& name : names_) lines.emplace_back(in_legend(name), lines.size());
     if (lines.empty()) lines.emplace_back(label, style);
     for (const double t : table_.times(quantity)) {

@@ -39,9 +39,9 @@ RowTable RowTable::read(const Context& context, bool with_curves,
   });
 
   std::ranges::stable_sort(table.rows_, {}, &Row::point);
-  for (auto rows : table.rows_ | std::views::chunk_by([](const Row& a, const Row& b) {
-                     return a.point == b.point;
-                   })) {
+  for (const auto& rows : table.rows_ | std::views::chunk_by([](const Row& a, const Row& b) {
+                            return a.point == b.point;
+                          })) {
     std::ranges::stable_sort(rows, {}, [&](const Row& row) {
       return std::tuple_cat(table.place_of(row), std::tie(row.on_curve));
     });
@@ -114,6 +114,7 @@ std::vector<double> RowTable::times(const std::string& quantity) const {
 
 size_t RowTable::points() const {
   std::vector<bool> counts;
+  counts.reserve(quantities_.values.size());
   for (const std::string& name : quantities_.values)
     counts.push_back(!name.starts_with("band") && !name.contains("betti"));
   std::vector<bool> seen(points_.values.size());

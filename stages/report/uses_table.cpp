@@ -54,9 +54,12 @@ Values distances(const Values& values, const Labels& reference) {
 std::vector<Method> methods_of(const Context& context, const Labels& reference) {
   const RowTable table = RowTable::read(context);
   Values losses;
+  Values surprises;
   context.for_each_input("rows", [&](const pipeline::InputItem& item) {
     if (item.stage != "curve") return;
-    for (const CurvePoint& point : read_curve(item.open()))
+    const Curve curve{.points = read_curve(item.open()), .map = {}};
+    surprises[item.label] = {curve.surprise().value};
+    for (const CurvePoint& point : curve.points)
       losses[item.label].push_back(std::log(point.error));
   });
   const Values flipd = values_of(table.of("lid_flipd"));
@@ -64,7 +67,7 @@ std::vector<Method> methods_of(const Context& context, const Labels& reference) 
            .values = values_of(table.of("lid_trace", table.times("lid_trace").at(0))),
            .ranks = true,
            .detects = 0},
-          {.name = "surprise", .values = values_of(table.of("surprise", std::nullopt))},
+          {.name = "surprise", .values = surprises},
           {.name = "unusual, with a reference", .values = values_of(table.of("unusual"))},
           {.name = "FLIPD, best level", .values = flipd, .ranks = true, .detects = -1},
           {.name = "FLIPD, with a reference", .values = distances(flipd, reference)},

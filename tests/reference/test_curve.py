@@ -178,7 +178,8 @@ def test_unusual_is_the_distance_from_the_others_of_the_reference(dgprobe):
             float(row["value"]) for row in csv.DictReader(file) if row["quantity"] == "unusual"
         ]
 
-    features = np.hstack([np.log1p(curves(run)[0]), np.log(curves(run, "surprise")[0])])
+    values = curves(run)[0].clip(0, 40)
+    features = np.hstack([np.log((values + 1) / (41 - values)), np.log(curves(run, "surprise")[0])])
     for i in [0, 1, 300, 305]:
         others = features[:300][np.arange(300) != i]
         offset = features[i] - others.mean(0)

@@ -136,14 +136,16 @@ Estimate CurvePoint::surprise() const {
 Estimate Curve::surprise() const {
   double logarithms = 0;
   double variance = 0;
-  for (const CurvePoint& point : points) {
+  double weights = 0;
+  for (const CurvePoint& point : points | std::views::drop(points.size() > 1 ? 1 : 0)) {
     const Estimate ratio = point.surprise();
-    logarithms += std::log(ratio.value);
-    variance += std::pow(ratio.standard_error / ratio.value, 2);
+    const double weight = std::sqrt(std::max(point.trace.value, 0.0) + 1);
+    logarithms += weight * std::log(ratio.value);
+    variance += std::pow(weight * ratio.standard_error / ratio.value, 2);
+    weights += weight;
   }
-  const auto levels = static_cast<double>(points.size());
-  const double mean = std::exp(logarithms / levels);
-  return {.value = mean, .standard_error = mean * std::sqrt(variance) / levels};
+  const double mean = std::exp(logarithms / weights);
+  return {.value = mean, .standard_error = mean * std::sqrt(variance) / weights};
 }
 
 std::vector<Curve> dimension_curves(const Denoiser& denoiser, const Tensor& x0,

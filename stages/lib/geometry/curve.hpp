@@ -40,7 +40,8 @@ struct Curve {
   Tensor map;
   int64_t passes = 0;
 
-  /// The geometric mean over the levels.
+  /// The geometric mean over the levels, each weighted by the root of its trace. The finest is left
+  /// out, as networks are least well calibrated at the edge of their training.
   [[nodiscard]] Estimate surprise() const;
 };
 
