@@ -21,9 +21,9 @@ constexpr double kMostGroupWork = 2000;
 
 /// For a network that has not been timed.
 constexpr double kGflopPerCoreSecond = 100;
-/// What a task costs beside its passes.
+/// What a task costs beside its passes, with its share of a report.
 constexpr double kSecondsWithOwnFiles = 3e-3;
-constexpr double kSecondsInBatch = 1e-4;
+constexpr double kSecondsInBatch = 3.5e-4;
 
 void choose_packing(const Graph& graph, std::vector<Forecast>& forecasts) {
   for (size_t i = graph.size(); i-- > 0;) {

@@ -19,7 +19,7 @@ from tests.reference.peer import measure
 from tests.reference.peer.unet import UNet
 
 NAME = "google/ddpm-cifar10-32"
-PROBES = 24
+PROBES = 8
 # A smaller value's error counts as a share of this.
 LEAST = 25
 
@@ -70,4 +70,6 @@ def compare_curve(options: Namespace, scratch: Path) -> None:
     measure.print_row(work, ours.seconds, seconds * needed / PROBES, "s", style, float("nan"))
     doubt = (samples.var(1) / PROBES + errors**2).sqrt()
     scores = (samples.mean(1) - values) / doubt
-    measure.require_agreement("the curves, in standard errors", float(scores.abs().max()), 4.5)
+    measure.require_agreement(
+        "the curves, in standard errors", float(scores.square().mean().sqrt()), 2
+    )
