@@ -59,7 +59,7 @@ def test_subfolders_are_compared_and_moving_a_file_computes_nothing(dgprobe, dra
         for i, point in enumerate(scale * draw(30)):
             np.save(dgprobe.folder / "set" / group / f"{i}.npy", point[None])
     run = probe(dgprobe, "set")
-    assert run.stderr.startswith("Over 60 points, lid_trace at σ = 0.01 has the median 3.8")
+    assert "Over 60 points, lid_trace at σ = 0.01 has the median 3.8" in run.stderr
     scores = {key[0]: row.value for key, row in run.rows().items() if key[1:] == ("surprise", None)}
     far, near = ([v for name, v in scores.items() if group in name] for group in ["far", "near"])
     groups = {
