@@ -1,8 +1,8 @@
 # Scores every estimator of dimension on the same models and points, where the truth is known.
 #
 # The rule behind `lid` was developed with seed 100 on `cube 8+25+80 in 100`, `curved 3+6 in 32`,
-# `blobs 2+4+6 in 256` and the bundled model. None of those is here. When to stop the search was
-# chosen on the trained models below, at other points.
+# `blobs 2+4+6 in 256` and the bundled model. None of those is here. Where to look first, and when to stop,
+# were chosen with the trained models below in view.
 params:
   seed: 0
   at: noised

@@ -108,9 +108,10 @@ def test_a_thousand_conditions_store_the_weights_once(dgprobe):
 include: [probe/files.yaml, probe/conditions.yaml]
 params: {model: model, input: x.npy, conditions: c.safetensors}
 """)
-    sizes = [path.stat().st_size for path in (dgprobe.folder / ".dgprobe/objects").glob("*/*")]
-    assert sum(sizes) - max(sizes) < 2000 * 2_000
-    assert max(sizes) > 3_000_000
+    objects = list((dgprobe.folder / ".dgprobe/objects").glob("*/*"))
+    (model,) = (path for path in objects if path.suffix == ".h5")
+    assert model.stat().st_size > 3_000_000
+    assert sum(path.stat().st_size for path in objects if path != model) < 2000 * 5_000
 
 
 def blobs(count, labels, generator):

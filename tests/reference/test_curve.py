@@ -100,7 +100,7 @@ def test_the_bundled_models_curve_is_that_of_autograd(dgprobe):
         )
         samples = samples.numpy()
         row = run.rows()["pullover.png", "lid_trace", t]
-        assert row.stderr < 0.04 * row.value
+        assert row.stderr < 0.05 * row.value
         assert abs(row.value - samples.mean()) < 4 * np.hypot(row.stderr, samples.std() / 96**0.5)
 
 

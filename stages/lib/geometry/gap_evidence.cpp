@@ -21,16 +21,20 @@ constexpr double kProjectorShare = 0.95;
 /// One probe might all but miss fewer directions.
 constexpr double kFewDirections = 10;
 
-/// The coarse end of the first flat stretch. Data that is too small to have one may still be a
-/// projector at the finest level.
+/// Where the first flat stretch starts, but not among the finest levels, which networks blur. Data
+/// that is too small to have such a stretch may still be a projector at the finest level.
 const CurvePoint* likeliest_level(std::span<const CurvePoint> curve) {
-  for (const CurvePoint& fine : curve) {
-    const auto coarse = std::ranges::find_if(curve, [&](const CurvePoint& point) {
+  const auto end_of_stretch = [&](const CurvePoint& fine) {
+    return std::ranges::find_if(curve, [&](const CurvePoint& point) {
       return point.level.ratio() >= kFlatSpan * fine.level.ratio();
     });
+  };
+  for (const CurvePoint& fine : curve) {
+    const auto coarse = end_of_stretch(fine);
     if (coarse == curve.end()) break;
     const double doubt = 2 * std::hypot(fine.trace.standard_error, coarse->trace.standard_error);
-    if (coarse->trace.value + doubt >= kFlatShare * fine.trace.value) return &*coarse;
+    if (coarse->trace.value + doubt >= kFlatShare * fine.trace.value)
+      return std::max(&fine, &*end_of_stretch(curve[0]));
   }
   return curve[0].squares >= kProjectorShare * curve[0].trace.value ? curve.data() : nullptr;
 }
