@@ -178,7 +178,10 @@ void ArtifactReader::read(const std::string& path, T* values) const {
 
 template <class T>
 std::vector<T> ArtifactReader::read(const std::string& path) const {
-  return held_ ? held_->at(path).values<T>() : file_->getDataSet(path).read<std::vector<T>>();
+  if (held_) return held_->at(path).values<T>();
+  // HighFive throws on a column of no texts.
+  const h5::DataSet array = file_->getDataSet(path);
+  return array.getElementCount() == 0 ? std::vector<T>() : array.read<std::vector<T>>();
 }
 
 bool ArtifactReader::has_attribute(const std::string& name) const {

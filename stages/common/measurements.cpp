@@ -108,8 +108,7 @@ ArtifactWriter& write_measurements(pipeline::Context& context, std::optional<Noi
     artifact.set_attribute("t", level->index);
     for (Measurements::Row& row : rows) row.level = level;
   }
-  artifact.set_attribute(
-      "passes", own_passes.value_or(passes().forward + passes().tangent + passes().adjoint));
+  artifact.set_attribute("passes", own_passes.value_or(passes().total()));
   write_columns(artifact, rows);
   return artifact;
 }

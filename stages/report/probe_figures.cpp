@@ -12,8 +12,6 @@ namespace {
 
 /// There are as many colours.
 constexpr size_t kMostCompared = 6;
-/// Standard errors to each side of a 95% interval.
-constexpr double kInterval = 1.96;
 constexpr size_t kLongestName = 22;
 
 /// One point's values with their intervals, or several points' medians with their middle half.

@@ -13,28 +13,18 @@ RowTable RowTable::read(const Context& context, bool with_curves,
                         const std::set<std::string>& wanted) {
   RowTable table;
   context.for_each_input("rows", [&](const pipeline::InputItem& item) {
-    const uint32_t point = table.points_.add(item.label);
-    if (item.stage == "directions") return;  // it has only raw data
+    table.points_.add(item.label);
     Json grid = item.grid;
     grid.erase("t");
     const Measurements measurements = Measurements::read(item);
-    std::optional<uint32_t> grid_number;
     for (const Measurements::Row& row : measurements.rows) {
       const bool on_curve = row.level && !measurements.level && &row != &measurements.rows.front();
       if ((on_curve && !with_curves) || (!wanted.empty() && !wanted.contains(row.quantity)))
         continue;
-      if (!grid_number) grid_number = table.grids_.add(grid);
-      table.rows_.push_back({.point = point,
-                             .quantity = table.quantities_.add(row.quantity),
-                             .grid = *grid_number,
-                             .note = table.notes_.add(row.estimate.note),
-                             .t = row.level ? row.level->t : kNoTime,
-                             .sigma = row.level ? row.level->ratio() : kNone,
-                             .value = row.estimate.value,
-                             .standard_error = row.estimate.standard_error,
-                             .passes = static_cast<uint32_t>(measurements.passes),
-                             .status = row.estimate.status,
-                             .on_curve = on_curve});
+      ReportRow full = ReportRow::of(item.label, row, grid);
+      full.passes = measurements.passes;
+      table.add(full);
+      table.rows_.back().on_curve = on_curve;
     }
   });
 

@@ -15,8 +15,6 @@ namespace dgprobe {
 namespace {
 
 constexpr size_t kMostPoints = 5;
-/// Standard errors to each side of a 95% interval.
-constexpr double kInterval = 1.96;
 /// ρ is known to about 0.1%.
 constexpr double kContracts = 0.999;
 

@@ -10,6 +10,8 @@ struct Passes {
   int64_t forward = 0;
   int64_t tangent = 0;
   int64_t adjoint = 0;
+
+  [[nodiscard]] int64_t total() const { return forward + tangent + adjoint; }
 };
 
 /// The passes that this thread has made. A caller may reset it.

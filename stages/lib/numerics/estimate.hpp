@@ -7,6 +7,8 @@
 namespace dgprobe {
 
 constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
+/// Standard errors to each side of a 95% interval.
+constexpr double kInterval = 1.96;
 
 /// How far a value can be trusted. A bound says on which side of the truth the value lies.
 enum class Status : std::uint8_t { ok, lower_bound, upper_bound, unresolved, failed };
