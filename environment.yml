@@ -20,13 +20,16 @@ dependencies:
   - zlib=1.3.2
   - libcurl=8.23.0
   - openssl=3.6.5
-  - gnuplot=6.0.5
+  - cairo=1.18.6
+  - freetype=2.14.3
   - libstdcxx>=16.2.0
   # Only to build.
   - gxx_linux-64=16.2.0
   - sysroot_linux-64=2.28
   - cmake=4.4.4
   - ninja=1.13.2
+  - patchelf=0.19.2
+  - font-ttf-dejavu-sans-mono=2.37
   - eigen=5.0.1
   - gudhi=3.11.0
   - libboost-headers=1.91.0

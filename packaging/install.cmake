@@ -1,4 +1,4 @@
-# The prefix is a conda environment that holds the libraries and gnuplot.
+# The prefix is a conda environment that holds the libraries.
 set_target_properties(dgprobe PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
 set_target_properties(dgprobe-worker dgprobe-fetch PROPERTIES INSTALL_RPATH "$ORIGIN/../../lib")
 # Otherwise CMake leaves room for those paths with empty ones, which the loader takes for the
@@ -7,8 +7,7 @@ set_target_properties(dgprobe dgprobe-worker dgprobe-fetch PROPERTIES
   BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS dgprobe DESTINATION bin)
 install(TARGETS dgprobe-worker dgprobe-fetch DESTINATION libexec/dgprobe)
-install(FILES ${PROJECT_BINARY_DIR}/libexec/dgprobe/stages.json DESTINATION libexec/dgprobe)
-install(CODE [[file(CREATE_LINK ../../bin/gnuplot "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/libexec/dgprobe/gnuplot" SYMBOLIC)]])
+install(FILES ${PROJECT_BINARY_DIR}/libexec/dgprobe/stages.json ${PROJECT_BINARY_DIR}/libexec/dgprobe/DejaVuSans.ttf DESTINATION libexec/dgprobe)
 install(DIRECTORY experiments data docs DESTINATION share/dgprobe)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/dgprobe)
 

@@ -39,7 +39,9 @@ requirements:
     - zlib 1.3.2.*
     - libcurl 8.23.0.*
     - openssl 3.6.5.*
-    - gnuplot 6.0.5.*
+    - cairo 1.18.6.*
+    - freetype 2.14.3.*
+    - font-ttf-dejavu-sans-mono 2.37.*
     - eigen 5.0.1.*
     - gudhi 3.11.0.*
     - libboost-headers 1.91.0.*
@@ -51,7 +53,7 @@ requirements:
     - libtorch 2.14.1.* cpu_mkl*
     - mkl 2026.1.0.*
     - onednn 3.13.4.* omp*
-    - gnuplot 6.0.5.*
+    - cairo 1.18.6.*
   ignore_run_exports:
     from_package: [eigen, gudhi, highfive, nlohmann_json, cli11]
 

@@ -2,25 +2,12 @@
 
 #include <cmath>
 
-#include "pipeline/core/process.hpp"
 #include "stages/lib/numerics/histogram.hpp"
 #include "stages/report/gnuplot.hpp"
 #include "stages/report/html.hpp"
+#include "stages/report/image_files.hpp"
 
 namespace dgprobe {
-
-namespace {
-
-/// With spaces, which keep the file's offsets.
-void remove_date(const std::filesystem::path& pdf) {
-  std::string bytes = pipeline::read_file(pdf);
-  const size_t start = bytes.rfind("/CreationDate (");
-  if (start == std::string::npos) return;
-  const size_t length = bytes.find(')', start) + 1 - start;
-  pipeline::write_file(pdf, bytes.replace(start, length, length, ' '));
-}
-
-}  // namespace
 
 Panel cloud_panel(std::string title, const Tensor& points, const std::string& shape, int style) {
   constexpr double kTurn = 0.25;
@@ -58,30 +45,18 @@ Series histogram_bars(const std::vector<double>& values, int64_t bins, int style
 }
 
 std::string write_figure(Context& context, const Figure& figure) {
-  namespace fs = std::filesystem;
   if (figure.name.empty() ||
       figure.name.find_first_not_of(
           "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-") != std::string::npos)
     throw InputError("a figure's name may hold only letters, digits, _ and -");
-  const pipeline::ScratchFolder folder(context.scratch());
-  std::vector<std::string> files;
-  for (const auto& [name, content] : gnuplot_sources(figure))
-    pipeline::write_file(folder.path() / files.emplace_back(name), content);
-  // Without the user's settings. The PDF is left uncompressed, so that its date can be fixed.
-  const pipeline::Finished gnuplot =
-      pipeline::run_command({.words = {fs::canonical("/proc/self/exe").replace_filename("gnuplot"),
-                                       "--default-settings", "./" + figure.name + ".gp"},
-                             .folder = folder.path(),
-                             .environment = {"CAIRO_DEBUG_PDF=1", "LC_ALL=C.UTF-8"},
-                             .capture = pipeline::Capture::output_and_errors});
-  if (gnuplot.status != 0)
-    throw std::runtime_error("gnuplot " + pipeline::describe_status(gnuplot.status) + ": " +
-                             gnuplot.output);
-
-  remove_date(folder.path() / (figure.name + ".pdf"));
-  const std::string svg = pipeline::read_file(folder.path() / (figure.name + ".svg"));
-  for (const char* type : {".svg", ".pdf", ".png"}) files.push_back(figure.name + type);
-  for (const std::string& name : files) fs::rename(folder.path() / name, context.output_file(name));
+  const Layout layout(figure);
+  const Drawing drawing(figure, layout);
+  const std::string svg = as_svg(drawing);
+  std::map<std::string, std::string> files = gnuplot_sources(figure, layout);
+  files.insert({{figure.name + ".svg", svg},
+                {figure.name + ".pdf", as_pdf(drawing)},
+                {figure.name + ".png", as_png(drawing)}});
+  for (const auto& [name, bytes] : files) pipeline::write_file(context.output_file(name), bytes);
   return html_figure(html_image("image/svg+xml", svg, figure.title), figure.title, figure.caption);
 }
 

@@ -1,4 +1,4 @@
-// Figures as data. gnuplot draws them from a script that is published beside them.
+// Figures as data. Each is published with a script from which gnuplot draws it again.
 #pragma once
 
 #include <array>

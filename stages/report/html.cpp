@@ -21,8 +21,8 @@ th, td { padding: .25rem .6rem; text-align: left; vertical-align: top; border-bo
 th { border-bottom-color: #777 }
 summary { cursor: pointer; color: #005a8e; margin: .3rem 0 }
 .gallery { display: flex; flex-wrap: wrap; gap: .7rem }
-.gallery figure { margin: 0; width: 6.5rem; font-size: 12px; overflow-wrap: anywhere }
-.gallery img { width: 6.5rem; image-rendering: pixelated; outline: 1px solid #ccc }
+.gallery figure { margin: 0; width: 6.2rem; font-size: 12px; overflow-wrap: anywhere }
+.gallery img { width: 6.2rem; image-rendering: pixelated; outline: 1px solid #ccc }
 )";
 
 }  // namespace
@@ -33,13 +33,16 @@ std::string to_png(const Tensor& image, int64_t least) {
   return encode_png((shown.repeat_interleave(repeats, 1).repeat_interleave(repeats, 2) + 1) / 2);
 }
 
-std::string html_image(const std::string& type, const std::string& bytes,
-                       const std::string& description) {
+std::string data_url(const std::string& type, const std::string& bytes) {
   std::vector<unsigned char> base64((bytes.size() / 3 * 4) + 5);
   EVP_EncodeBlock(base64.data(), reinterpret_cast<const unsigned char*>(bytes.data()),
                   static_cast<int>(bytes.size()));
-  return fmt::format(R"(<img alt="{}" src="data:{};base64,{}">)", html_text(description), type,
-                     reinterpret_cast<const char*>(base64.data()));
+  return fmt::format("data:{};base64,{}", type, reinterpret_cast<const char*>(base64.data()));
+}
+
+std::string html_image(const std::string& type, const std::string& bytes,
+                       const std::string& description) {
+  return fmt::format(R"(<img alt="{}" src="{}">)", html_text(description), data_url(type, bytes));
 }
 
 std::string html_figure(const std::string& inner_html, const std::string& title,

@@ -14,6 +14,7 @@ namespace dgprobe {
 /// Unless it has three channels, its first is shown in grey.
 std::string to_png(const Tensor& image, int64_t least = 1);
 
+std::string data_url(const std::string& type, const std::string& bytes);
 std::string html_image(const std::string& type, const std::string& bytes,
                        const std::string& description);
 std::string html_figure(const std::string& inner_html, const std::string& title,
