@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 4.4)
 project(dgprobe VERSION 0.3.0 LANGUAGES C CXX)
 
 option(DGPROBE_LIBRARY_ONLY "Build only stages/lib, with whatever optional parts are found" OFF)
+set(DGPROBE_TORCH "" CACHE PATH "The folder torch/ of PyTorch's wheel, in place of a LibTorch package")
 option(DGPROBE_TESTS "Offer the tests and benchmarks as targets" ON)
 if(NOT DGPROBE_LIBRARY_ONLY)
   set(DGPROBE_COMPONENTS REQUIRED)

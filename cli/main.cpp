@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <malloc.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -12,6 +13,7 @@
 #include "cli/summary.hpp"
 #include "pipeline/core/error.hpp"
 #include "pipeline/core/interrupt.hpp"
+#include "pipeline/core/process.hpp"
 #include "pipeline/core/text.hpp"
 #include "pipeline/core/units.hpp"
 #include "pipeline/run/publish.hpp"
@@ -125,6 +127,23 @@ int run_program(Arguments arguments) {
   return 0;
 }
 
+/// For what needs PyTorch's Python side. The package calls this program again, without it.
+[[noreturn]] void hand_to_python(const char* what, std::vector<const char*> words) {
+  if (run_command({.words = {"sh", "-c", "python3 -c 'import dgprobe, torch'"},
+                   .capture = Capture::output_and_errors})
+          .status != 0) {
+    throw InputError(fmt::format(
+        "{} needs the Python package, which python3 does not have. Install it with `pip install "
+        "'dgprobe[diffusers]'` from its wheel or checkout; see docs/python.md",
+        what));
+  }
+  setenv("DGPROBE_PROGRAM", fs::canonical("/proc/self/exe").c_str(), 1);
+  words.insert(words.begin(), {"python3", "-m", "dgprobe"});
+  words.push_back(nullptr);
+  execvp(words.front(), const_cast<char**>(words.data()));
+  throw_errno("cannot run python3");
+}
+
 int complain(const char* message, int status) {
   std::ignore = std::fprintf(stderr, "dgprobe: %s\n", message);
   return status;
@@ -139,6 +158,10 @@ int main(int argc, char** argv) {
   mallopt(M_MXFAST, 0);
   try {
     const std::optional<Arguments> arguments = parse_arguments(argc, argv);
+    if (arguments && !arguments->probe.prompts.empty())
+      hand_to_python("--prompt", {argv + 1, argv + argc});
+    if (arguments && arguments->command == "check-gpu")
+      hand_to_python("check-gpu", {argv + 1, argv + argc});
     return arguments ? run_program(*arguments) : 0;
   } catch (const InputError& error) {
     return complain(error.what(), kBadInput);

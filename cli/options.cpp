@@ -69,9 +69,10 @@ void add_run_options(CLI::App& command, Arguments& arguments) {
       ->default_val("out");
   add_store(command, arguments);
   add_cores(command, run);
-  command.add_option("--device", run.device, "Where the network runs")
-      ->check(CLI::IsMember({"cpu", "cuda"}))
-      ->capture_default_str();
+  command
+      .add_option("--device", run.device,
+                  "Where the network runs; by default on the GPUs, if PyTorch has any")
+      ->check(CLI::IsMember({"cpu", "cuda"}));
   command.add_option("--executor", run.executor, "Where the nodes run")
       ->check(CLI::IsMember({"local", "slurm"}))
       ->capture_default_str();
@@ -96,6 +97,11 @@ void add_run_options(CLI::App& command, Arguments& arguments) {
 }
 
 CLI::Option* add_model(CLI::App& command, ProbeOptions& options) {
+  command
+      .add_option("--prompt", options.prompts,
+                  "For a diffusers pipeline: one for all the inputs, or one for each")
+      ->type_name("TEXT")
+      ->allow_extra_args(false);
   return command
       .add_option("--model", options.model,
                   "A diffusers folder, a Hugging Face name, or a folder with an exported model.pt2 "
@@ -152,6 +158,16 @@ CLI::Option* add_probe_options(CLI::App& command, ProbeOptions& options) {
       ->delimiter(',')
       ->needs(model);
   return model;
+}
+
+/// The Python package says in DGPROBE_CUDA which major version of CUDA its LibTorch has, if any.
+void choose_device(RunOptions& run, bool is_given) {
+  const char* version = std::getenv("DGPROBE_CUDA");
+  if (run.executor != "local" || (is_given ? run.device == "cpu" : version == nullptr)) return;
+  run.gpus = find_gpus(is_given ? 0 : static_cast<int>(std::strtol(version, nullptr, 10)));
+  if (!run.gpus.empty()) run.device = "cuda";
+  if (run.gpus.empty() && is_given)
+    throw InputError("--device cuda needs an NVIDIA GPU with its driver, and there is none");
 }
 
 void add_commands(CLI::App& app, Arguments& arguments) {
@@ -225,6 +241,8 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   gc.add_flag("--dry-run", arguments.gc.dry_run, "List what would go");
   add_store(gc, arguments);
 
+  add("check-gpu", "Compare a GPU's results and speed with the CPU's and PyTorch's", "");
+
   add("stages", "Describe the stages", "flipd")
       .add_option("stage", arguments.names, "Just this one")
       ->expected(0, 1);
@@ -260,6 +278,8 @@ std::optional<Arguments> parse_arguments(int argc, char** argv) {
                   ? "invert " + arguments.probe.model
                   : fmt::format("probe {} {}", arguments.probe.model, arguments.probe.recipe);
   if (arguments.command == "probe") run.only = arguments.probe.quantities;
+  if (const CLI::Option* device = command.get_option_no_throw("--device"))
+    choose_device(run, device->count() > 0);
   // A cluster's machines are not this one.
   if (run.memory == RunOptions().memory && run.executor == "local")
     run.memory = memory_limit() / 5 * 4;

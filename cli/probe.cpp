@@ -12,6 +12,10 @@
 namespace dgprobe::pipeline {
 namespace {
 
+std::string name_in(const std::string& assignment) {
+  return assignment.substr(0, assignment.find_first_of(" ="));
+}
+
 fs::path recipe_path(const std::string& recipe, const fs::path& library) {
   std::set<std::string> valid;
   for (const fs::path& file : fs::directory_iterator(library / "recipes")) {
@@ -89,7 +93,7 @@ void mention_unused(const Graph& graph, const std::vector<std::string>& assignme
     for (const auto& [name, value] : node.given) used.insert(value->where.origin->name);
   }
   for (const std::string& assignment : assignments) {
-    const std::string name = assignment.substr(0, assignment.find_first_of(" ="));
+    const std::string name = name_in(assignment);
     if (!used.contains("--set " + name))
       say(fmt::format("{} has no effect on the default quantities; see --quantities", name));
   }
@@ -109,7 +113,7 @@ Experiment read_with_conditions(std::vector<fs::path> files, const ProbeOptions&
                                 const std::vector<std::string>& assignments,
                                 const fs::path& library) {
   const bool conditioned = std::ranges::any_of(assignments, [](const std::string& assignment) {
-    return assignment.substr(0, assignment.find_first_of(" =")) == "conditions";
+    return name_in(assignment) == "conditions";
   });
   if (conditioned && !options.inputs.empty()) files.push_back(library / "probe/conditions.yaml");
   Experiment experiment = Experiment::read(files, library);

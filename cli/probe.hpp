@@ -11,6 +11,7 @@ struct ProbeOptions {
   std::string model;
   std::vector<std::string> inputs;
   std::vector<std::string> reference;
+  std::vector<std::string> prompts;
   std::string recipe = "calibrated";
   std::vector<std::string> quantities;
 };

@@ -15,4 +15,4 @@ target_link_directories(dgprobe::geometry INTERFACE ${dgprobe_prefix}/lib)
 target_link_options(dgprobe::geometry INTERFACE LINKER:-rpath,${dgprobe_prefix}/lib LINKER:--disable-new-dtags)
 # Assimp exports functions with the names of libzip's and LibTorch's, so it must follow them.
 target_link_libraries(dgprobe::geometry INTERFACE torch_cpu c10 dnnl fmt
-  exif hdf5 jpeg leptonica png tiff webp webpdemux zip assimp gomp pthread)
+  exif hdf5 jpeg leptonica png tiff webp webpdemux zip assimp gomp pthread dl)

@@ -12,7 +12,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 list(REMOVE_ITEM sources ${worker_sources} ${fetch_sources})
 
 add_library(pipeline STATIC ${sources})
-target_link_libraries(pipeline PUBLIC dgprobe_options PRIVATE yaml-cpp::yaml-cpp)
+target_link_libraries(pipeline PUBLIC dgprobe_options PRIVATE yaml-cpp::yaml-cpp ${CMAKE_DL_LIBS})
 target_compile_definitions(pipeline PUBLIC DGPROBE_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(pipeline PRIVATE <algorithm> <chrono> <filesystem> <map> <ranges> <set>
                           <fmt/ranges.h> <nlohmann/json.hpp>)

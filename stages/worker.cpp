@@ -21,6 +21,8 @@ pipeline::Usage around(const pipeline::Context& context, const std::function<voi
     throw pipeline::ItemError(error.what());
   } catch (const c10::LinAlgError& error) {
     throw pipeline::ItemError(error.what_without_backtrace());
+  } catch (const c10::OutOfMemoryError&) {
+    throw std::runtime_error("the GPU has too little free memory for one point; try --device cpu");
   } catch (const c10::Error& error) {
     throw std::runtime_error(error.what_without_backtrace());
   }

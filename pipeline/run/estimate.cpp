@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "pipeline/core/units.hpp"
+#include "pipeline/run/resources.hpp"
 
 namespace dgprobe::pipeline {
 namespace {
@@ -19,25 +20,25 @@ constexpr double kThreadGain = 0.7;
 }  // namespace
 
 Outlook estimate(const Graph& graph, std::span<const Forecast> forecasts,
-                 std::span<const size_t> to_do, int cores) {
+                 std::span<const size_t> to_do, const RunOptions& options) {
   Outlook outlook;
-  double core_seconds = 0;
+  double shared_seconds = 0;
   // When each node could end, with cores to spare.
   std::vector<double> ends(graph.size());
   for (size_t i = 0; i < graph.size(); ++i) {
     const Forecast& node = forecasts[i];
     const double tasks = node.absence.empty() ? static_cast<double>(to_do[i]) : 0;
-    const double each = node.seconds / (1 + (kThreadGain * (node.threads - 1)));
+    const double each = node.seconds / (node.on_gpu ? 1 : 1 + (kThreadGain * (node.threads - 1)));
     outlook.passes += tasks * node.passes;
     outlook.has_commands = outlook.has_commands || (tasks > 0 && graph[i].stage->open);
-    core_seconds += tasks * each * node.threads;
+    shared_seconds += tasks * each / workers_for(node, options);
     for (const size_t input : std::views::values(graph[i].inputs) | std::views::join)
       ends[i] = std::max(ends[i], ends[input]);
     if (tasks > 0) ends[i] += each;
     outlook.seconds = std::max(outlook.seconds, ends[i]);
   }
-  if (core_seconds > 0)
-    outlook.seconds = kSecondsToStart + std::max(outlook.seconds, core_seconds / cores);
+  if (shared_seconds > 0)
+    outlook.seconds = kSecondsToStart + std::max(outlook.seconds, shared_seconds);
   return outlook;
 }
 

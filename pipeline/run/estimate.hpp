@@ -17,7 +17,7 @@ struct Outlook {
 
 /// `to_do` is the number of each node's tasks that are not known to be cached.
 Outlook estimate(const Graph& graph, std::span<const Forecast> forecasts,
-                 std::span<const size_t> to_do, int cores);
+                 std::span<const size_t> to_do, const RunOptions& options);
 
 /// "about 1,200 passes and 45 s".
 std::string in_words(const Outlook& outlook);

@@ -17,7 +17,8 @@ class LocalExecutor final : public Executor {
   }
 
   [[nodiscard]] bool has_room(const Forecast& forecast) const override {
-    return forecast.threads <= free_cores_ && forecast.memory <= free_memory_;
+    return forecast.threads <= free_cores_ && forecast.memory <= free_memory_ &&
+           (!forecast.on_gpu || session_.workers.has_free_gpu());
   }
 
   void submit(size_t id, const Json& task, const Forecast& forecast) override {

@@ -12,6 +12,10 @@
 namespace dgprobe::pipeline {
 namespace {
 
+bool runs_on_device(const Declaration& stage) {
+  return stage.on_device || std::ranges::any_of(stage.inputs, &Input::on_device);
+}
+
 class Preflight {
  public:
   explicit Preflight(Session& session) : session_(session) {}
@@ -51,6 +55,9 @@ class Preflight {
     forecast.needs.memory += facts.value("extra_memory", int64_t{0});
     forecast.passes = facts.value("passes", forecast.passes);
     forecast.work = forecast.passes * forecast.needs.gflop;
+    forecast.on_gpu =
+        session_.options.device != "cpu" && facts.value("on_device", runs_on_device(*node.stage));
+    if (forecast.on_gpu) node.device = session_.options.device;
     forecast.facts = facts_.emplace_back(std::move(facts));
     return forecast;
   }
@@ -152,8 +159,11 @@ class Preflight {
     const auto task = [&] {
       Json request = session_.task_for(node);
       request["facts"] = input_facts;
-      // The driver's machine need not have the GPU that Slurm's have.
-      if (session_.options.executor == "slurm") request["device"] = "cpu";
+      // A source may time its network. The driver's machine need not have the GPU that Slurm's
+      // have.
+      const bool runs_network = node.stage->inputs.empty() || runs_on_device(*node.stage);
+      request["device"] =
+          runs_network && session_.options.executor != "slurm" ? session_.options.device : "cpu";
       return request;
     };
     const Digest key = session_.fact_keys.emplace_back(key_of(*node.stage, task()));

@@ -21,6 +21,7 @@ struct Forecast {
 
   // What each task is granted.
   int threads = 1;
+  bool on_gpu = false;  ///< It has one to itself.
   int64_t batch = 1;
   int64_t memory = 0;
   /// Whether its items go into packs, and its tasks share their records.

@@ -36,6 +36,17 @@ void choose_packing(const Graph& graph, std::vector<Forecast>& forecasts) {
   }
 }
 
+/// The GPUs of a cluster are not known, so there the worker finds out what fits.
+int64_t gpu_memory(const RunOptions& options) {
+  return options.gpus.empty() ? std::numeric_limits<int64_t>::max()
+                              : std::ranges::min(options.gpus, {}, &Gpu::memory).memory / 5 * 4;
+}
+
+int64_t batch_within(int64_t memory, const Needs& needs) {
+  return std::clamp<int64_t>((memory - needs.memory) / std::max<int64_t>(needs.memory_per_item, 1),
+                             1, needs.batch);
+}
+
 double seconds_of(const Declaration& stage, const Forecast& node) {
   const bool alone = stage.cost.alone && !(stage.batches && node.packs);
   const double timed = alone ? node.needs.seconds_alone : node.needs.seconds;
@@ -55,6 +66,7 @@ void grant_resources(const Graph& graph, std::vector<Forecast>& forecasts,
     Forecast& node = forecasts[i];
     Needs needs = node.needs;
     if (node.asked.cpus > 0) needs.threads = needs.most_threads = node.asked.cpus;
+    if (node.on_gpu) needs.memory_per_item = 0;
     const int64_t least =
         node.asked.memory > 0 ? node.asked.memory : needs.memory + needs.memory_per_item;
     if (least > options.memory) {
@@ -77,17 +89,23 @@ void grant_resources(const Graph& graph, std::vector<Forecast>& forecasts,
     const int64_t share = node.asked.memory > 0
                               ? node.asked.memory
                               : options.memory / std::max(1, options.cores / node.threads);
-    node.batch = std::clamp<int64_t>(
-        (share - needs.memory) / std::max<int64_t>(needs.memory_per_item, 1), 1, needs.batch);
+    node.batch = batch_within(node.on_gpu ? gpu_memory(options) : share, node.needs);
     node.memory = node.asked.memory > 0 ? node.asked.memory
                                         : needs.memory + (node.batch * needs.memory_per_item);
     node.seconds = seconds_of(*graph[i].stage, node);
   }
 }
 
+int workers_for(const Forecast& node, const RunOptions& options) {
+  const int fitting = std::max(1, options.cores / node.threads);
+  return node.on_gpu && !options.gpus.empty()
+             ? std::min(fitting, static_cast<int>(options.gpus.size()))
+             : fitting;
+}
+
 Batching batching_of(const Declaration& stage, const Forecast& node, size_t tasks,
                      const RunOptions& options) {
-  const auto workers = static_cast<size_t>(std::max(1, options.cores / node.threads));
+  const auto workers = static_cast<size_t>(workers_for(node, options));
   const size_t share = std::max<size_t>((tasks + workers - 1) / workers, 1);
   size_t group = stage.batches ? std::min(static_cast<size_t>(node.batch), share) : 1;
   if (!node.packs) return {.tasks = group, .group = group};
@@ -96,7 +114,7 @@ Batching batching_of(const Declaration& stage, const Forecast& node, size_t task
     return static_cast<size_t>(std::clamp(budget / each, 1.0, kMostTasksInBatch));
   };
   // The group decides the rounding, so it does not depend on a measured time.
-  if (options.device == "cpu") group = std::min(group, fitting(kMostGroupWork, node.work));
+  if (!node.on_gpu) group = std::min(group, fitting(kMostGroupWork, node.work));
   const size_t most = std::min(share, fitting(kBatchSeconds, node.seconds));
   return {.tasks = group * std::bit_floor(std::max<size_t>(most / group, 1)), .group = group};
 }

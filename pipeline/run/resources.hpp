@@ -13,6 +13,9 @@ namespace dgprobe::pipeline {
 void grant_resources(const Graph& graph, std::vector<Forecast>& forecasts,
                      const RunOptions& options);
 
+/// How many of the node's tasks can run at once.
+int workers_for(const Forecast& node, const RunOptions& options);
+
 struct Batching {
   size_t tasks = 0;  ///< Those that a worker is sent together,
   size_t group = 1;  ///< and those of them that the stage is given at once.

@@ -85,7 +85,7 @@ RunReport run_graph(Graph graph, Session& session) {
     report.results = schedule(report.graph, forecasts, session, nullptr);
     const std::vector to_do(std::from_range,
                             report.results | std::views::transform(&NodeResult::to_do));
-    report.outlook = estimate(report.graph, forecasts, to_do, options.cores);
+    report.outlook = estimate(report.graph, forecasts, to_do, options);
     return report;
   }
 

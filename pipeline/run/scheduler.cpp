@@ -180,10 +180,10 @@ class Scheduler {
       queued.push_back(pending.unfinished);
       all.push_back(pending.inputs > 0 ? result.to_do : pending.unfinished);
     }
-    const int cores = session_.options.cores;
-    const Outlook whole = estimate(graph_, forecasts_, all, cores);
+    const Outlook whole = estimate(graph_, forecasts_, all, session_.options);
     if (whole.seconds < kLongSeconds || whole.passes == 0) announced_ = true;
-    if (announced_ || 10 * estimate(graph_, forecasts_, queued, cores).seconds < whole.seconds)
+    if (announced_ ||
+        10 * estimate(graph_, forecasts_, queued, session_.options).seconds < whole.seconds)
       return;
     say(fmt::format("this will take {}", in_words(whole)));
     announced_ = true;

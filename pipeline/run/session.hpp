@@ -34,6 +34,8 @@ struct RunOptions {
   int cores = 1;
   int64_t memory = std::numeric_limits<int64_t>::max();  ///< Bytes, for all the workers together.
   std::string device = "cpu";
+  /// Those of this machine that the run uses.
+  std::vector<Gpu> gpus{};
   std::string executor = "local";
   bool dry_run = false;
   bool show_progress = false;
@@ -53,17 +55,13 @@ struct Session {
         manifest(stages),
         store(options.store),
         digests(store.root() / "digests"),
-        workers(options.worker) {}
+        workers(options.worker, options.gpus) {}
 
   /// The part of a task that inspecting and running have in common. Files that the tasks take in
   /// turn are their own.
   [[nodiscard]] Json task_for(const Node& node, bool with_own_files = true) const {
-    Json task{{"build", manifest.build},
-              {"stage", node.stage->name},
-              {"code", node.stage->code},
-              {"params", Json::object()},
-              {"device", node.stage->open ? "cpu" : options.device},
-              {"threads", 1}};
+    Json task{{"build", manifest.build},  {"stage", node.stage->name}, {"code", node.stage->code},
+              {"params", Json::object()}, {"device", node.device},     {"threads", 1}};
     for (const Param& param : node.stage->params) {
       task["params"][param.name] =
           param.each && !with_own_files ? no_files() : node.params.at(param.name);

@@ -124,6 +124,7 @@ Verification recompute(Session& session) {
     // With the threads that it had, as others may round otherwise.
     const Output recorded = *record;
     const Forecast grant{.threads = std::min(task->at("threads").get<int>(), session.options.cores),
+                         .on_gpu = task->at("device") != "cpu",
                          .memory = std::min(recorded.usage.peak_memory, session.options.memory)};
     while (!executor->has_room(grant)) settle_one();
     running[++id] = {.name = names.contains(key)

@@ -19,12 +19,14 @@
 namespace dgprobe::pipeline {
 namespace {
 
-[[noreturn]] void become_worker(const fs::path& program, int socket, pid_t driver) {
+[[noreturn]] void become_worker(const fs::path& program, int socket, pid_t driver,
+                                const std::string& gpu) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() == driver) {
     dup2(STDERR_FILENO, STDOUT_FILENO);  // standard output belongs to the driver
     dup2(socket, kWorkerSocket);
     fcntl(kWorkerSocket, F_SETFD, 0);
+    if (!gpu.empty()) setenv("CUDA_VISIBLE_DEVICES", gpu.c_str(), 1);
     execl(program.c_str(), program.c_str(), nullptr);
     std::perror(program.c_str());
   }
@@ -52,12 +54,14 @@ struct WorkerPool::Worker {
 
   pid_t pid;
   Channel channel;
+  std::optional<size_t> gpu;
   bool busy = false;
   size_t task = 0;
   int64_t resident = 0;
 };
 
-WorkerPool::WorkerPool(fs::path program) : program_(std::move(program)) {}
+WorkerPool::WorkerPool(fs::path program, std::vector<Gpu> gpus)
+    : program_(std::move(program)), gpus_(std::move(gpus)) {}
 
 WorkerPool::~WorkerPool() { stop(); }
 
@@ -76,8 +80,19 @@ Outcome WorkerPool::ask(const Json& task) {
   }
 }
 
+size_t WorkerPool::free_gpu() const {
+  size_t gpu = 0;
+  while (std::ranges::any_of(
+      workers_, [&](const auto& worker) { return worker->busy && worker->gpu == gpu; }))
+    ++gpu;
+  return gpu;
+}
+
 void WorkerPool::submit(size_t id, const Json& task) {
-  auto idle = std::ranges::find(workers_, false, &Worker::busy);
+  const std::optional<size_t> gpu =
+      task.value("device", "cpu") == "cpu" ? std::nullopt : std::optional(free_gpu());
+  auto idle = std::ranges::find_if(
+      workers_, [&](const auto& worker) { return !worker->busy && worker->gpu == gpu; });
   if (idle == workers_.end()) {
     defer_interrupts();
     std::array<int, 2> ends{};
@@ -87,10 +102,12 @@ void WorkerPool::submit(size_t id, const Json& task) {
     const Descriptor far_end(ends[1]);
     const pid_t driver = getpid();
     const pid_t pid = fork();
-    if (pid == 0) become_worker(program_, far_end.get(), driver);
+    if (pid == 0)
+      become_worker(program_, far_end.get(), driver, gpu && !gpus_.empty() ? gpus_[*gpu].id : "");
     if (pid < 0) throw_errno("cannot start a worker");
     idle = workers_.insert(idle, std::make_unique<Worker>(pid, ends[0]));
   }
+  (*idle)->gpu = gpu;
   (*idle)->busy = true;
   (*idle)->task = id;
   (*idle)->channel.send(task);

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "pipeline/core/gpus.hpp"
 #include "pipeline/worker/protocol.hpp"
 
 namespace dgprobe::pipeline {
@@ -15,10 +16,11 @@ namespace dgprobe::pipeline {
 constexpr int kAttemptsAfterDeath = 2;
 
 /// Worker processes on this machine. They start when first needed, stay for further tasks so that
-/// they keep their model loaded, and die with the driver.
+/// they keep their model loaded, and die with the driver. Each GPU has one worker, which sees no
+/// other GPU and takes only the tasks that need one.
 class WorkerPool {
  public:
-  explicit WorkerPool(fs::path program);
+  WorkerPool(fs::path program, std::vector<Gpu> gpus);
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
   ~WorkerPool();
@@ -29,6 +31,8 @@ class WorkerPool {
   /// Runs one task while no other is running, and returns its answer.
   Outcome ask(const Json& task);
 
+  /// Whether a task that needs a GPU may be submitted.
+  [[nodiscard]] bool has_free_gpu() const { return free_gpu() < std::max<size_t>(gpus_.size(), 1); }
   /// Gives `task` to an idle worker, or to a new one. Its replies carry `id`.
   void submit(size_t id, const Json& task);
   /// Ends idle workers until the rest of them hold no more than this.
@@ -41,8 +45,11 @@ class WorkerPool {
  private:
   struct Worker;
   Reply receive(size_t index);
+  /// The first that has no busy worker.
+  [[nodiscard]] size_t free_gpu() const;
 
   fs::path program_;
+  std::vector<Gpu> gpus_;
   std::vector<std::unique_ptr<Worker>> workers_;
 };
 

@@ -31,6 +31,8 @@ struct Node {
   bool wanted = true;
   bool optional = false;  ///< See Placement.
   Resources resources{};
+  /// The user's, once the preflight checks have found that the node has use for it.
+  std::string device = "cpu";
 };
 
 /// Each node comes after its inputs.

@@ -5,7 +5,8 @@ namespace dgprobe::pipeline {
 // NOLINTBEGIN(misc-use-internal-linkage): found by argument-dependent lookup
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Param, name, type, fallback, doc, list, min, max, choices, below,
                                    extensions, by_path, each, hub_files, inherits)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, name, accepts, each, many, optional, sees_left_out)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, name, accepts, each, many, optional, sees_left_out,
+                                   on_device)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, passes, times, alone)
 // NOLINTEND(misc-use-internal-linkage)
 
@@ -23,6 +24,7 @@ void for_each_field(Stage& stage, const Visit& visit) {
   visit("cost", stage.cost);
   visit("needs", stage.needs);
   visit("open", stage.open);
+  visit("on_device", stage.on_device);
   visit("inspects", stage.inspects);
   visit("batches", stage.batches);
   visit("source", stage.source);

@@ -59,6 +59,8 @@ struct Input {
   bool optional = false;
   /// The stage is told what the input left out.
   bool sees_left_out = false;
+  /// The stage runs it, and so runs on the device that the user chose.
+  bool on_device = false;
 };
 
 /// A guess at the work for one item, in network passes: `passes` times the named parameters, unless
@@ -105,6 +107,8 @@ struct Declaration {
   /// A node may give it any inputs and further parameters. It runs in the experiment's folder, and
   /// uses neither the device nor the worker's libraries.
   bool open = false;
+  /// It runs on the user's device whatever its inputs. The fact of this name replaces both.
+  bool on_device = false;
 
   // Filled in by the registry and the build.
   bool inspects = false;

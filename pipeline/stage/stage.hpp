@@ -20,9 +20,9 @@ class Stage {
   using RunBatch = void (*)(std::span<Context>);
   /// Called while the graph is validated, before any node runs. It throws InputError for input
   /// that `Run` would refuse, and returns facts about the output for the nodes that use it.
-  /// The engine reads `items`, `passes`, `needs` (the Needs of a task that makes or takes this
-  /// output), `fixes` (why, by name, their parameters must keep their defaults), and any that a
-  /// parameter's `below` names.
+  /// The engine reads `items`, `passes`, `on_device`, `needs` (the Needs of a task that makes or
+  /// takes this output), `fixes` (why, by name, their parameters must keep their defaults), and any
+  /// that a parameter's `below` names.
   using Inspect = Json (*)(const Context&);
 
   Stage(Declaration declared, Run run_stage, Inspect inspect_stage = nullptr,

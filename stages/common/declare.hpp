@@ -63,7 +63,10 @@ inline Param timestep(std::string name = "t", std::string doc = "The timestep, f
   return {.name = std::move(name), .doc = std::move(doc), .min = 0, .below = "timesteps"};
 }
 
-inline Input model_input() { return {.name = "model", .accepts = "model"}; }
+/// For a stage that runs the network, or else only reads of it.
+inline Input model_input(bool is_run = true) {
+  return {.name = "model", .accepts = "model", .on_device = is_run};
+}
 
 /// An input that the stage takes point by point.
 inline Input each(std::string name, std::string accepts) {

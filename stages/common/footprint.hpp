@@ -45,8 +45,10 @@ inline double seconds_of_pass(const Denoiser& denoiser, const Tensor& x) {
   using Clock = std::chrono::steady_clock;
   using namespace std::chrono_literals;
   const Clock::time_point start = Clock::now();
+  // A GPU takes seconds to set itself up.
+  const auto patience = denoiser.device().is_cpu() ? 2s : 60s;
   std::chrono::duration<double> least = 24h;
-  for (int call = 0; Clock::now() - start < (call < 2 ? 2s : 5ms); ++call) {
+  for (int call = 0; Clock::now() - start < (call < 2 ? patience : 5ms); ++call) {
     const Clock::time_point before = Clock::now();
     std::ignore = denoiser.noise(x, denoiser.process().at(0));
     least = std::min<std::chrono::duration<double>>(least, Clock::now() - before);
@@ -62,7 +64,7 @@ inline void time_passes(const Model& model, const ModelData& data, pipeline::Nee
   const Denoiser denoiser = model.denoiser(point);
   needs.seconds = needs.seconds_alone = seconds_of_pass(denoiser, trial_points(1, data.shape));
   // Batches save a network that is this slow less than it would cost to time them.
-  if (needs.batch > 1 && needs.seconds_alone < 0.02)
+  if (needs.batch > 1 && (needs.seconds_alone < 0.02 || !denoiser.device().is_cpu()))
     needs.seconds = seconds_of_pass(denoiser, trial_points(needs.batch, data.shape));
 } catch (const std::range_error&) {
   // It is not finite at these points, which says nothing of the user's.
@@ -70,8 +72,8 @@ inline void time_passes(const Model& model, const ModelData& data, pipeline::Nee
 }
 
 /// Builds the model, and so refuses one that cannot run.
-inline pipeline::Json facts_of(ModelData data) {
-  const Model model(data);
+inline pipeline::Json facts_of(ModelData data, const std::string& device) {
+  const Model model(data, at::Device(device));
   data.weights.clear();  // so that each goes once a kernel has laid it out
   if (const Autoencoder* autoencoder = model.autoencoder()) {
     const Tensor image = at::zeros(data.autoencoder.image_shape).unsqueeze(0);

@@ -16,6 +16,14 @@ Point fitting_point(const Context& context, const Model& model) {
   return point;
 }
 
+/// What the noise follows from. An encoder's rounding differs between devices, and its image does
+/// not.
+Tensor source_of(const Context& context, const Model& model, const Tensor& x0) {
+  if (model.autoencoder() == nullptr) return x0;
+  const ArtifactReader point = context.input("points").open();
+  return point.has_attribute("encoded") ? read_tensor(point, "image") : x0;
+}
+
 }  // namespace
 
 Site::Site(const Context& context, int64_t timestep)
@@ -24,7 +32,7 @@ Site::Site(const Context& context, int64_t timestep)
       x0(point.x.view({1, -1})),
       level(model->process().at(timestep)),
       denoiser(denoiser_of(context, *model, point, context.real("guidance"))),
-      random(stage_random(context).split(level.index).split(x0)),
+      random(stage_random(context).split(level.index).split(source_of(context, *model, x0))),
       context_(context) {}
 
 Sites::Sites(std::span<const Context> contexts) {
@@ -58,7 +66,7 @@ Tensor Site::image(const NoiseLevel& at) const {
   return x + at.sigma * shared_random(context_)
                             .split("at")
                             .split(level.index)
-                            .split(x0)
+                            .split(source_of(context_, *model, x0))
                             .normal(1, dimension());
 }
 

@@ -1,6 +1,10 @@
 # The library needs only LibTorch and header-only libraries. The rest are optional, so that it
 # builds on a GPU host that has just PyTorch's package.
-find_package(Torch CONFIG REQUIRED GLOBAL)
+if(DGPROBE_TORCH)
+  include(${PROJECT_SOURCE_DIR}/packaging/pytorch.cmake)
+else()
+  find_package(Torch CONFIG REQUIRED GLOBAL)
+endif()
 find_package(OpenMP REQUIRED COMPONENTS CXX GLOBAL)
 find_path(EIGEN_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3 REQUIRED)
 find_package(dnnl CONFIG QUIET GLOBAL)
@@ -10,7 +14,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(geometry STATIC)
 set_target_properties(geometry PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(geometry SYSTEM PUBLIC ${EIGEN_INCLUDE_DIR})
-target_link_libraries(geometry PUBLIC dgprobe_options torch OpenMP::OpenMP_CXX)
+target_link_libraries(geometry PUBLIC dgprobe_options torch OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 target_precompile_headers(geometry PRIVATE <ATen/ATen.h> <fmt/ranges.h> <nlohmann/json.hpp>)
 
 if(dnnl_FOUND)

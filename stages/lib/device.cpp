@@ -1,6 +1,7 @@
 #include "stages/lib/device.hpp"
 
 #include <ATen/Parallel.h>
+#include <dlfcn.h>
 #include <malloc.h>
 
 #include <limits>
@@ -17,9 +18,12 @@ at::Device prepare_device(const std::string& name, int threads) {
 
   const at::Device device(name);
   if (device.is_cuda()) {
+    // It takes a second to load, so only a process that uses it does. It registers itself.
+    dlopen("libtorch_cuda.so", RTLD_NOW | RTLD_GLOBAL);
     if (!at::hasCUDA() || at::getNumGPUs() == 0) {
       throw std::invalid_argument(
-          "the device cuda needs an NVIDIA GPU, and a dgprobe that was built with a CUDA LibTorch");
+          "the device cuda needs an NVIDIA GPU, and a LibTorch that can use it, as the Python "
+          "package has with PyTorch for CUDA");
     }
     // TF32 keeps three digits, too few for the probe's tolerances.
     at::globalContext().setAllowTF32CuDNN(false);

@@ -14,11 +14,10 @@ void run(Context& context) {
   const NoiseLevel level = curve_levels(site.model->process(), 2).back();
   const Projector projector(site.denoiser, level.a * site.x0 + level.sigma * site.draw_noise(1),
                             level);
-  const Eigenpairs pairs = leading_by_krylov(
-      [&](const Tensor& v) { return (projector.apply(v) + projector.apply_transposed(v)) / 2; },
-      site.dimension(), context.integer("count"), context.integer("passes") / 2,
-      site.random.split("start"));
-  write_directions(context.output(), site, pairs, level);
+  const Eigenpairs pairs =
+      leading_by_krylov(projector, context.integer("count"), context.integer("passes") / 2,
+                        site.random.split("start"));
+  write_directions(write_measurements(context, std::nullopt, {}), site, pairs, level);
 }
 
 const Stage stage(

@@ -35,8 +35,6 @@ void write_levels(ArtifactWriter& artifact, const Site& site, const std::vector<
   artifact.write("raw/on_data", on_data);
 }
 
-int64_t passes_so_far() { return passes().forward + passes().tangent + passes().adjoint; }
-
 /// The passes that the node will take, if an image has no gap and any other point has one.
 Json inspect(const Context& context) {
   const std::vector<int64_t> shape = ModelFacts::of(context).shape;
@@ -61,7 +59,7 @@ void run(Context& context) {
   if (is_brief && !is_worth_searching(context, site)) {
     write_measurements(context, std::nullopt,
                        {{"lid", unresolved("a first look shows no gap in the spectrum")}},
-                       curve_passes + passes_so_far());
+                       curve_passes + passes().total());
     return;
   }
   const DimensionOptions options{.analysis = spectral_options(context),
@@ -85,7 +83,7 @@ void run(Context& context) {
   }
 
   ArtifactWriter& artifact =
-      write_measurements(context, std::nullopt, rows, curve_passes + passes_so_far());
+      write_measurements(context, std::nullopt, rows, curve_passes + passes().total());
   if (!is_brief) write_levels(artifact, site, result.levels);
   if (vectors.defined()) write_directions(artifact, site, result.directions, result.directions_at);
 }

@@ -18,7 +18,7 @@ const Stage stage(
         .name = "rho",
         .summary = "Step 2. The contraction rate ρ = |B_t|·σ_max of one inverted DDIM step, at the "
                    "spectrum's timestep.",
-        .inputs = {model_input(), each("spectrum", "spectrum")},
+        .inputs = {model_input(/*is_run=*/false), each("spectrum", "spectrum")},
         .output = "measurements",
         .quantities = {"rho"},
     },

@@ -26,6 +26,7 @@ void run(Context& context) {
     for (const char* name : {"x", "image"}) {
       if (point.has(name)) write_tensor(artifact, name, read_tensor(point, name));
     }
+    if (point.has_attribute("encoded")) artifact.set_attribute("encoded", int64_t{1});
     if (point.has_attribute("note"))
       artifact.set_attribute("note", point.attribute<std::string>("note"));
     if (point.has_attribute("group"))
@@ -39,7 +40,8 @@ const Stage stage(
         .name = "conditions",
         .summary = "Gives each point the condition, such as a class or a prompt's embedding, that "
                    "the model is to take with it.",
-        .inputs = {model_input(), {.name = "points", .accepts = "points", .sees_left_out = true}},
+        .inputs = {model_input(/*is_run=*/false),
+                   {.name = "points", .accepts = "points", .sees_left_out = true}},
         .params = {conditions_param(
             {}, "Named tensors as `.safetensors`, `.npz` or `.pt`; see docs/conditions.md.")},
         .output = "points",

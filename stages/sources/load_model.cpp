@@ -45,7 +45,7 @@ Json inspect(const Context& context) try {
     require_condition(model.inputs, merged(model.usual_condition, model.null_condition));
   if (model.architecture == "exported")
     ExportedNetwork::check("model.pt2", model.weights, model.process.at(0).t);
-  return facts_of(std::move(model));
+  return facts_of(std::move(model), context.device());
 } catch (const MissingCondition& error) {
   throw InputError(fmt::format(
       "{}. Choose a class with --set class=N, or give each point's condition with --set "

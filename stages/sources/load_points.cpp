@@ -107,7 +107,10 @@ Json inspect(const Context& context) {
   }
   if (points == 0 && first_fault.empty()) refuse_stray(files.front().path, reader.format());
   if (points == 0) throw InputError(first_fault);
-  return {{"items", points}, {"extra_memory", memory}, {"links", {{"files", links}}}};
+  return {{"items", points},
+          {"extra_memory", memory},
+          {"on_device", !model.image_shape.empty()},
+          {"links", {{"files", links}}}};
 }
 
 /// A worker keeps the last one's, as opening a model takes longer than reading a small file.
@@ -145,6 +148,7 @@ void run(Context& context) {
     write_tensor(artifact, "x", (are_images ? autoencoder_of(context).encode(row) : row)[0]);
     if (!model.image_shape.empty())
       write_tensor(artifact, "image", (are_images ? row : autoencoder_of(context).decode(row))[0]);
+    if (are_images) artifact.set_attribute("encoded", int64_t{1});
     if (!points.note.empty()) artifact.set_attribute("note", points.note);
     if (!group.empty()) context.annotate("group", group);
   }
@@ -155,7 +159,7 @@ const Stage stage(
         .name = "load_points",
         .summary = "Reads images, arrays and tables in the model's shape and units. A file of a "
                    "folder that cannot be read is left out, and reported.",
-        .inputs = {model_input()},
+        .inputs = {model_input(/*is_run=*/false)},
         .params = {{.name = "files",
                     .type = Type::files,
                     .doc = "Images, arrays, tables or clouds, or folders of them.",

@@ -83,6 +83,7 @@ const Stage stage(
         .output = "model",
         .writes = "`weights`, `betas`, and `raw/loss` for each step.",
         .cost = {.passes = 15, .times = {"steps"}},
+        .on_device = true,
     },
     run, inspect);
 

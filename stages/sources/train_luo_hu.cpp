@@ -82,6 +82,7 @@ const Stage stage(
         .writes = "`weights`, `betas`, and `raw/loss` for each step.",
         .cost = {.passes = 2000, .times = {"epochs"}},
         .needs = {.threads = 4},
+        .on_device = true,
     },
     run, inspect);
 

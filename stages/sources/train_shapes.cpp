@@ -62,6 +62,7 @@ const Stage stage(
         .output = "model",
         .writes = "`weights`, `betas`, and `raw/loss` for each step.",
         .cost = {.passes = 10, .times = {"steps"}},
+        .on_device = true,
     },
     run, inspect);
 

@@ -11,7 +11,7 @@ ModelData make(const Context& context) {
   return model;
 }
 
-Json inspect(const Context& context) { return facts_of(make(context)); }
+Json inspect(const Context& context) { return facts_of(make(context), context.device()); }
 
 void run(Context& context) { write_model(context.output(), make(context)); }
 

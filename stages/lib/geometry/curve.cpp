@@ -60,8 +60,8 @@ void measure(const Denoiser& denoiser, const Tensor& x0, std::span<Random> rando
     draws.reserve(active.size());
     for (const int64_t i : active)
       draws.push_back(randoms[i].normal(1, NoiseDesign::draws_needed(probes, dimension)));
-    const NoiseDesign design(probes, options.shape, at::cat(draws));
-    const Tensor rows = at::tensor(active);
+    const NoiseDesign design(probes, options.shape, at::cat(draws), x0.device());
+    const Tensor rows = at::tensor(active).to(x0.device());
     const Tensor noise = design.noise();
     const Tensor x = (level.a * x0.index_select(0, rows)).unsqueeze(1).add(noise, level.sigma);
     const NoiseDesign::Reading reading =
@@ -98,7 +98,7 @@ void measure(const Denoiser& denoiser, const Tensor& x0, std::span<Random> rando
          .error = sum.error / sum.designs});
     scales.push_back(sum.squares > 0 ? std::max(trace.value, 0.0) / sum.squares : 0);
   }
-  maps.addcmul_(map, at::tensor(scales, at::kFloat).unsqueeze(1));
+  maps.addcmul_(map, at::tensor(scales, at::kFloat).to(map.device()).unsqueeze(1));
 }
 
 }  // namespace
@@ -153,13 +153,14 @@ std::vector<Curve> dimension_curves(const Denoiser& denoiser, const Tensor& x0,
                                     const Progress& progress) {
   std::vector<Curve> curves(randoms.size());
   const auto levels = static_cast<double>(options.levels.size());
-  Tensor maps = at::zeros_like(x0);
+  const Tensor points = x0.to(denoiser.device());
+  Tensor maps = at::zeros_like(points);
   for (const auto& [i, level] : std::views::enumerate(options.levels)) {
-    measure(denoiser, x0, randoms, level, options, curves, maps);
+    measure(denoiser, points, randoms, level, options, curves, maps);
     progress(static_cast<double>(i + 1) / levels);
   }
   if (options.shape.size() != 3) return curves;
-  maps = maps.unflatten(1, options.shape).sum(1) / levels;
+  maps = maps.unflatten(1, options.shape).sum(1).cpu() / levels;
   for (auto [i, curve] : std::views::enumerate(curves)) curve.map = maps[i];
   return curves;
 }

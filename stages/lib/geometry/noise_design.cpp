@@ -14,7 +14,7 @@ constexpr int64_t kProbes = kVectors - 1;
 constexpr double kShareThatIsNoise = 0.75;
 
 /// [8, m], without the constant column.
-Tensor hadamard(int64_t probes) {
+Tensor hadamard(const Tensor& probes) {
   static const Tensor all = [] {
     std::vector<float> signs;
     for (unsigned row = 0; row < kVectors; ++row) {
@@ -23,7 +23,7 @@ Tensor hadamard(int64_t probes) {
     }
     return at::tensor(signs).view({kVectors, kProbes});
   }();
-  return all.slice(1, 0, probes);
+  return all.slice(1, 0, probes.size(1)).to(probes.device());
 }
 
 /// As shares of √D. The mean of n·f(n) is D times that of n·f(n)/‖n‖² when ‖n‖² has a χ² law with
@@ -61,13 +61,17 @@ int64_t NoiseDesign::draws_needed(Probes probes, int64_t dimension) {
   return kVectors + (dimension * (probes == Probes::random ? std::min(kProbes, dimension) : 1));
 }
 
-NoiseDesign::NoiseDesign(Probes probes, const std::vector<int64_t>& shape, const Tensor& draws)
+NoiseDesign::NoiseDesign(Probes probes, const std::vector<int64_t>& shape, const Tensor& draws,
+                         at::Device device)
     : shape_(shape) {
   const int64_t dimension = c10::multiply_integers(shape);
-  radii_ = radii_for(dimension).take(draws.slice(1, 0, kVectors).argsort(int64_t{1})).unsqueeze(2);
+  radii_ = radii_for(dimension)
+               .take(draws.slice(1, 0, kVectors).argsort(int64_t{1}))
+               .unsqueeze(2)
+               .to(device);
   const Tensor rest = draws.slice(1, kVectors).unflatten(1, {-1, dimension});
   if (probes == Probes::frequencies) {
-    coefficients_ = membership(shape).copysign(rest);
+    coefficients_ = membership(shape).to(device).copysign(rest.to(device));
     probes_ = transform(coefficients_, /*to_pixels=*/true);
     return;
   }
@@ -75,18 +79,20 @@ NoiseDesign::NoiseDesign(Probes probes, const std::vector<int64_t>& shape, const
   const auto [q, r] = at::linalg_qr(rest.mT());
   probes_ = q.mT() * r.diagonal(0, 1, 2).sign().unsqueeze(2) *
             std::sqrt(static_cast<double>(dimension) / static_cast<double>(rest.size(1)));
+  probes_ = probes_.to(device);
 }
 
 Tensor NoiseDesign::transform(const Tensor& rows, bool to_pixels) const {
   Tensor values = rows.unflatten(2, shape_);
   // Each turn brings another axis to the end.
   for (const int64_t size : shape_) {
-    values = values.movedim(2, -1).matmul(to_pixels ? cosines(size) : cosines(size).t());
+    const Tensor matrix = cosines(size).to(rows.device());
+    values = values.movedim(2, -1).matmul(to_pixels ? matrix : matrix.t());
   }
   return values.flatten(2);
 }
 
-Tensor NoiseDesign::noise() const { return radii_ * hadamard(probes_.size(1)).matmul(probes_); }
+Tensor NoiseDesign::noise() const { return radii_ * hadamard(probes_).matmul(probes_); }
 
 NoiseDesign::Reading NoiseDesign::read(const Tensor& kept) const {
   // These weights give f(0) exactly if f is affine.
@@ -94,7 +100,7 @@ NoiseDesign::Reading NoiseDesign::read(const Tensor& kept) const {
   const Tensor centre =
       (kept * weights).sum(1, /*keepdim=*/true) / weights.sum(1, /*keepdim=*/true);
   const Tensor responses = (kept - centre) * weights;
-  const Tensor images = hadamard(probes_.size(1)).t().matmul(responses) / kVectors;
+  const Tensor images = hadamard(probes_).t().matmul(responses) / kVectors;
   const Tensor map = images.square().sum(1);
   return {.trace = row_dots(probes_, images).sum(1),
           .variance = variance_of(images),

@@ -43,8 +43,10 @@ class NoiseDesign {
   /// How many Gaussian numbers make one design.
   static int64_t draws_needed(Probes probes, int64_t dimension);
 
-  /// `draws` is [B, draws_needed]. For `frequencies` the shape is [C, H, W].
-  NoiseDesign(Probes probes, const std::vector<int64_t>& shape, const Tensor& draws);
+  /// `draws` is [B, draws_needed]. For `frequencies` the shape is [C, H, W]. The draws are on the
+  /// CPU, so that every device has the same noise.
+  NoiseDesign(Probes probes, const std::vector<int64_t>& shape, const Tensor& draws,
+              at::Device device);
 
   /// [B, 8, D].
   [[nodiscard]] Tensor noise() const;

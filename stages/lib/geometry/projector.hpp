@@ -16,6 +16,7 @@ class Projector final : public LinearOperator {
 
   [[nodiscard]] int64_t dimension() const override { return jacobian_.dimension(); }
   [[nodiscard]] int64_t block_size() const override { return jacobian_.block_size(); }
+  [[nodiscard]] at::Device device() const override { return jacobian_.device(); }
   [[nodiscard]] Tensor apply(const Tensor& vectors) const override {
     return vectors.sub(jacobian_.apply(vectors), sigma_);
   }

@@ -23,8 +23,9 @@ constexpr uint64_t kLargestConfig = 16 << 20;
 enum Part : std::uint8_t { kConfig, kScheduler, kWeights };
 
 constexpr std::string_view kWayIn =
-    "dgprobe reads a diffusers UNet2DModel as it is. For any other network, load it in Python and "
-    "save its torch.export.export as model.pt2 in a new folder, beside a diffusers scheduler; see "
+    "dgprobe reads a diffusers UNet2DModel as it is. Another pipeline takes a --prompt, which may "
+    "be '', and the Python package; see docs/python.md. For any other network, save its "
+    "torch.export.export as model.pt2 in a new folder, beside a diffusers scheduler; see "
     "docs/export.md, or docs/models.md for torch.jit.trace";
 
 /// Empty if it is nowhere. As in diffusers, a part that has a folder is not looked for outside it.

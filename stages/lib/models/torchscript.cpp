@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 #include <torch/csrc/jit/api/function_impl.h>
+#include <torch/csrc/jit/passes/inliner.h>
 #include <torch/csrc/jit/runtime/graph_iterator.h>
 #include <torch/csrc/jit/serialization/import.h>
 
@@ -25,10 +26,22 @@ torch::jit::GraphFunction& forward_of(const torch::jit::Module& module) {
   return torch::jit::toGraphFunction(module.get_method("forward").function());
 }
 
+/// A trace keeps the device on which each of its tensors was made.
+void move_constants(std::shared_ptr<torch::jit::Graph> graph, at::Device device) {
+  torch::jit::Inline(*graph);
+  torch::jit::DepthFirstGraphNodeIterator nodes(graph);
+  while (torch::jit::Node* node = nodes.next()) {
+    if (node->kind() == c10::prim::Constant &&
+        node->output()->type()->kind() == c10::TypeKind::DeviceObjType)
+      node->s_(c10::attr::value, device.str());
+  }
+}
+
 torch::jit::Module load(const std::string& archive, at::Device device) try {
   std::istringstream stream(archive);
   torch::jit::Module module = torch::jit::load(stream, device);
   module.eval();
+  move_constants(forward_of(module).graph(), device);
   for (const Tensor& parameter : module.parameters()) parameter.requires_grad_(false);
   // The default executor changes the graph, and so the last bits, after a few calls. This one keeps
   // only the passes that a trace needs, such as the one that makes Python's numbers scalars again.

@@ -12,8 +12,9 @@ namespace dgprobe {
 /// The batch for a graph whose largest layer has so many values for each point. More would only
 /// leave the processor's caches.
 inline int64_t best_batch(int64_t largest_layer, at::Device device) {
-  // For a tiny network it is the calls that take the time.
-  const int64_t most = std::clamp<int64_t>((1 << 16) / largest_layer, 32, 256);
+  // For a tiny network, or on a GPU, it is the calls that take the time.
+  const int64_t most =
+      device.is_cpu() ? std::clamp<int64_t>((1 << 16) / largest_layer, 32, 256) : 256;
   return std::clamp<int64_t>((device.is_cpu() ? 1 << 20 : 1 << 25) / largest_layer, 1, most);
 }
 

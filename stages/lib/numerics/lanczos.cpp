@@ -21,9 +21,9 @@ Tensor outside(const Tensor& basis, Tensor v) {
 Extremes extremes_by_lanczos(const LinearOperator& matrix, Random random,
                              const IterationOptions& options) {
   Extremes result;
-  Tensor basis = at::empty({0, matrix.dimension()});
+  Tensor basis = at::empty({0, matrix.dimension()}, matrix.device());
   Tensor images = basis;
-  Tensor next = random.normal(1, matrix.dimension());
+  Tensor next = random.normal(1, matrix.dimension()).to(matrix.device());
   bool converged = false;
   for (int64_t step = 1; step <= options.steps && !converged; ++step) {
     next = next / euclidean_norm(next);
@@ -32,8 +32,7 @@ Extremes extremes_by_lanczos(const LinearOperator& matrix, Random random,
     images = at::cat({images, image});
 
     // Rayleigh–Ritz. Each value is ‖Jv‖ for a unit vector v, so the bounds hold despite rounding.
-    const Tensor ritz =
-        std::get<1>(at::linalg_eigh(images.mm(images.t()).to(at::kDouble))).t().to(at::kFloat);
+    const Tensor ritz = small_eigenpairs(images.mm(images.t())).second;
     const Tensor top = ritz.slice(0, -1);
     const double largest = result.largest.history.emplace_back(euclidean_norm(top.mm(images)));
     result.smallest.history.push_back(euclidean_norm(ritz.slice(0, 0, 1).mm(images)));

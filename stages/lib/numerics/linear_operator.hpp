@@ -15,6 +15,8 @@ class LinearOperator {
   [[nodiscard]] virtual int64_t dimension() const = 0;
   /// The matrix is zero outside diagonal blocks of this size.
   [[nodiscard]] virtual int64_t block_size() const { return dimension(); }
+  /// Products come back where their vectors were. Keeping those here saves the copies.
+  [[nodiscard]] virtual at::Device device() const { return at::kCPU; }
   [[nodiscard]] virtual Tensor apply(const Tensor& vectors) const = 0;
   [[nodiscard]] virtual Tensor apply_transposed(const Tensor& vectors) const = 0;
 };

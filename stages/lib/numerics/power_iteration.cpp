@@ -12,7 +12,7 @@ constexpr double kShiftMargin = 1.1;
 SingularValue iterate(const LinearOperator& matrix, double shift, Random& random,
                       const IterationOptions& options, Status unconverged) {
   SingularValue result;
-  Tensor next = random.normal(1, matrix.dimension());
+  Tensor next = random.normal(1, matrix.dimension()).to(matrix.device());
   for (int64_t step = 0; step < options.steps && euclidean_norm(next) > 0; ++step) {
     const Tensor v = next / euclidean_norm(next);
     const Tensor jv = matrix.apply(v);

@@ -63,7 +63,7 @@ void SpectralAnalysis::add_probes(int64_t count) {
     });
   };
   const int64_t before = passes_;
-  const Tensor starts = random_.normal(count, projector_.dimension());
+  const Tensor starts = random_.normal(count, projector_.dimension()).to(projector_.device());
   std::ranges::move(lanczos_quadratures(symmetric_part(), starts, options_.lanczos_steps, done),
                     std::back_inserter(probes_));
   passes_per_probe_ = static_cast<double>(passes_ - before) / static_cast<double>(count);
@@ -128,13 +128,10 @@ Subspace SpectralAnalysis::iterate(int64_t size, double cut, double wanted) {
   // Quadrature nodes lie inside the spectrum, so its ends are a little further out.
   const double lowest = std::min(spectrum().values.front(), cut);
   const double margin = 0.05 * (cut - lowest);
-  return leading_subspace(symmetric_part(), projector_.dimension(),
-                          {.size = size,
-                           .lowest = lowest - margin,
-                           .cut = cut,
-                           .wanted = wanted,
-                           .max_products = passes_left() / 2},
-                          random_.split("subspace"));
+  return leading_subspace(
+      symmetric_part(),
+      random_.split("subspace").normal(size, projector_.dimension()).to(projector_.device()),
+      {.lowest = lowest - margin, .cut = cut, .wanted = wanted, .max_products = passes_left() / 2});
 }
 
 void SpectralAnalysis::deflate(double threshold) {

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "stages/lib/numerics/linear_operator.hpp"
+#include "stages/lib/numerics/random.hpp"
 #include "stages/lib/numerics/sampling.hpp"
 #include "stages/lib/numerics/subspace_iteration.hpp"
 

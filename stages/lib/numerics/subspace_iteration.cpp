@@ -20,35 +20,38 @@ Tensor orthonormal_rows(const Tensor& rows) {
 
 Eigenpairs ritz_pairs(Tensor& basis, Tensor& images) {
   const Tensor projected = basis.mm(images.t()).to(at::kDouble);
-  const auto [ascending, rotation] = at::linalg_eigh((projected + projected.t()) / 2);
-  const Tensor turn = rotation.t().flip(0).to(at::kFloat);
+  const auto [ascending, rotation] = small_eigenpairs((projected + projected.t()) / 2);
+  const Tensor turn = rotation.flip(0);
   basis = turn.mm(basis);
   images = turn.mm(images);
   const Tensor values = ascending.flip(0);
-  return {.values = values,
-          .vectors = basis,
-          .residuals = (images - values.to(at::kFloat).unsqueeze(1) * basis).norm(2, 1)};
+  return {
+      .values = values,
+      .vectors = basis,
+      .residuals =
+          (images - values.to(basis.device(), at::kFloat).unsqueeze(1) * basis).norm(2, 1).cpu()};
 }
 
-Subspace leading_subspace(const SymmetricMap& matrix, int64_t dimension,
-                          const SubspaceOptions& options, Random random) {
+Subspace leading_subspace(const SymmetricMap& matrix, const Tensor& start,
+                          const SubspaceOptions& options) {
   const double centre = (options.lowest + options.cut) / 2;
   const double radius = std::max((options.cut - options.lowest) / 2, kLeastRadius);
   // In logarithms: what each degree gains for a wanted direction, and what it needs to stand out
   // from its share 1/√D of a random start.
   const double gain = std::acosh(std::max((options.wanted - centre) / radius, 1.001));
-  double needed = std::log(std::sqrt(dimension) / kSine);
+  double needed = std::log(std::sqrt(start.size(1)) / kSine);
 
-  Tensor x = orthonormal_rows(random.normal(options.size, dimension));
+  Tensor x = orthonormal_rows(start);
+  const int64_t size = start.size(0);
   for (int64_t products = 0;;) {
     Tensor y = matrix(x);
-    products += options.size;
+    products += size;
     const Eigenpairs pairs = ritz_pairs(x, y);
     const Tensor found = pairs.values > (options.cut + options.wanted) / 2;
     const bool converged = needed <= 0 && euclidean_norm(pairs.residuals * found) <=
                                               kSine * (options.wanted - options.cut);
     const int64_t degree =
-        std::min({kMostDegree, (options.max_products - products) / options.size,
+        std::min({kMostDegree, (options.max_products - products) / size,
                   needed > 0 ? static_cast<int64_t>(std::ceil(needed / gain)) : 2});
     if (converged || degree < 1) return {.pairs = pairs, .converged = converged};
 
@@ -58,7 +61,7 @@ Subspace leading_subspace(const SymmetricMap& matrix, int64_t dimension,
     for (int64_t k = 1; k < degree; ++k) {
       y = matrix(x).sub_(x, centre).mul_(2 / radius).sub_(before);
       before = std::exchange(x, y);
-      products += options.size;
+      products += size;
     }
     needed -= std::log(std::cosh(static_cast<double>(degree) * gain));
     x = orthonormal_rows(x);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "stages/lib/numerics/quadrature.hpp"
-#include "stages/lib/numerics/random.hpp"
 
 namespace dgprobe {
 
@@ -11,9 +10,10 @@ struct Eigenpairs {
   Tensor vectors;    ///< [k, D], orthonormal
   Tensor residuals;  ///< [k]: ‖Sv − λv‖
 
+  /// All on the CPU.
   [[nodiscard]] Eigenpairs first(int64_t count) const {
     return {.values = values.slice(-1, 0, count),
-            .vectors = vectors.slice(-2, 0, count).clone(),
+            .vectors = vectors.slice(-2, 0, count).cpu().clone(),
             .residuals = residuals.slice(-1, 0, count)};
   }
 };
@@ -23,7 +23,6 @@ struct Eigenpairs {
 Eigenpairs ritz_pairs(Tensor& basis, Tensor& images);
 
 struct SubspaceOptions {
-  int64_t size = 0;
   /// The unwanted eigenvalues lie from `lowest` to `cut`, and the wanted ones from `wanted` up.
   double lowest = 0;
   double cut = 0;
@@ -37,9 +36,10 @@ struct Subspace {
   bool converged = false;
 };
 
-/// Subspace iteration with a Chebyshev filter (Zhou and Saad, 2007). It works on a block, so it
-/// finds every copy of a repeated eigenvalue, and it keeps only three blocks in memory.
-Subspace leading_subspace(const SymmetricMap& matrix, int64_t dimension,
-                          const SubspaceOptions& options, Random random);
+/// Subspace iteration with a Chebyshev filter (Zhou and Saad, 2007). It works on a block, which
+/// starts as these random rows, so it finds every copy of a repeated eigenvalue, and it keeps only
+/// three blocks in memory.
+Subspace leading_subspace(const SymmetricMap& matrix, const Tensor& start,
+                          const SubspaceOptions& options);
 
 }  // namespace dgprobe

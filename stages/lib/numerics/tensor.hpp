@@ -24,6 +24,13 @@ inline double dot_product(const Tensor& a, const Tensor& b) {
 }
 inline double euclidean_norm(const Tensor& a) { return std::sqrt(dot_product(a, a)); }
 
+/// The eigenvalues, ascending, and the eigenvectors as rows on its device, of a small symmetric
+/// matrix. The CPU finds them in double precision, and sooner than a GPU would.
+inline std::pair<Tensor, Tensor> small_eigenpairs(const Tensor& matrix) {
+  const auto [values, vectors] = at::linalg_eigh(matrix.to(at::kCPU, at::kDouble));
+  return {values, vectors.t().to(matrix.device(), at::kFloat)};
+}
+
 /// Euclidean distances between the rows of `a` and of `b`, from their differences: the usual
 /// shortcut through inner products loses the small ones.
 inline Tensor distances(const Tensor& a, const Tensor& b) {

@@ -12,7 +12,7 @@ Trace trace(const LinearOperator& matrix, const TraceOptions& options, Random ra
             .blocks = to_vector(traces)};
   }
   Samples samples = draw_samples(options.sampling, [&](int64_t count) {
-    const Tensor v = random.signs(count, matrix.dimension());
+    const Tensor v = random.signs(count, matrix.dimension()).to(matrix.device());
     return to_vector(row_dots(v, matrix.apply(v)) + options.offset);
   });
   return {.estimate = samples.mean, .probes = std::move(samples.values), .blocks = {}};

@@ -57,6 +57,8 @@ ContinuousTime flow(ConfigReader& config, at::IntArrayRef shape, const std::stri
       config.raw("shift_terminal", nullptr).is_null() ? 0 : config.get("shift_terminal", 0.0);
   const bool karras = config.get("use_karras_sigmas", false);
   const bool respaced = karras || config.get("use_exponential_sigmas", false);
+  // Flux's pipeline gives its scheduler such steps. The key is our own.
+  const bool even = config.get("even_steps", false);
   // Time then runs from the noise to the data, as in Lipman et al. (2023).
   const bool inverted = config.get("invert_sigmas", false);
   return {.config = {},
@@ -73,7 +75,8 @@ ContinuousTime flow(ConfigReader& config, at::IntArrayRef shape, const std::stri
               },
           .ratios =
               [=](int64_t steps) {
-                Tensor s = shifted(at::linspace(1, least, steps, at::kDouble));
+                Tensor s = shifted(at::linspace(1, even ? 1 / static_cast<double>(steps) : least,
+                                                steps, at::kDouble));
                 if (terminal > 0 && steps > 1) s = 1 - (1 - s) * (1 - terminal) / (1 - s[-1]);
                 if (respaced) s = spaced(1, s[-1].item<double>(), steps, karras ? 7 : 0);
                 s[0] = 1;

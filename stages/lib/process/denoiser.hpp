@@ -13,8 +13,8 @@ class Linearization;
 /// The predicted noise ε(x) at any noise level, whatever the network's architecture, output and
 /// device.
 ///
-/// Points are the rows of a [B, D] tensor on the CPU, for any B. Passes are counted, and an output
-/// that is not finite throws std::range_error.
+/// Points are the rows of a [B, D] tensor, for any B, and results are on the points' device. Passes
+/// are counted, and an output that is not finite throws std::range_error.
 class Denoiser {
  public:
   struct Options {
@@ -35,6 +35,8 @@ class Denoiser {
       : network_(std::move(network)), process_(std::move(process)), options_(options) {}
 
   [[nodiscard]] const Process& process() const { return process_; }
+
+  [[nodiscard]] at::Device device() const { return network_->traits.device; }
 
   [[nodiscard]] Tensor noise(const Tensor& x, const NoiseLevel& level) const;
   /// Throws unless `can_denoise`.
@@ -60,11 +62,13 @@ class Denoiser {
                                 const NoiseLevel& level) const;
   /// Applies `pass` to the rows, in batches on the network's device, and adds them to `count`.
   template <class Pass>
-  Tensor in_batches(const Tensor& rows, int64_t& count, const Pass& pass) const;
+  Tensor in_batches(const Tensor& rows, int64_t& count, const NoiseLevel& level,
+                    const Pass& pass) const;
 
   std::shared_ptr<const Network> network_;
   Process process_;
-  Options options_;
+  /// Its batch shrinks if the device runs out of memory.
+  mutable Options options_;
 };
 
 /// J = ∂ε/∂x at one point.
@@ -77,6 +81,7 @@ class Linearization final : public LinearOperator {
 
   [[nodiscard]] int64_t dimension() const override { return noise_.size(1); }
   [[nodiscard]] int64_t block_size() const override;
+  [[nodiscard]] at::Device device() const override { return denoiser_.device(); }
   [[nodiscard]] Tensor apply(const Tensor& vectors) const override;
   [[nodiscard]] Tensor apply_transposed(const Tensor& vectors) const override;
 

@@ -57,7 +57,7 @@ std::vector<PicardForecast> forecast_picard(const Denoiser& denoiser, std::span<
                                             const Tensor& x0, const Progress& progress) {
   const int64_t budget = kSpareIterations + (kUsualIterations * std::ssize(steps));
   std::vector<Course> courses(static_cast<size_t>(x0.size(0)));
-  Tensor targets = x0.to(at::kDouble);
+  Tensor targets = x0.to(denoiser.device(), at::kDouble);
   for (const auto& [done, step] : std::views::enumerate(steps)) {
     const InverseStep inverse(denoiser, step);
     const Tensor x = as_iterated(step).undo(targets, at::zeros_like(targets));
@@ -65,7 +65,7 @@ std::vector<PicardForecast> forecast_picard(const Denoiser& denoiser, std::span<
                        std::views::iota(int64_t{0}, x0.size(0)) |
                            std::views::filter([&](int64_t i) { return courses[i].goes_on(); }));
     for (int64_t k = 1; !active.empty(); ++k) {
-      const Tensor rows = at::tensor(active);
+      const Tensor rows = at::tensor(active).to(x.device());
       const Tensor r = inverse.residuals(x.index_select(0, rows), targets.index_select(0, rows));
       x.index_add_(0, rows, r);
       std::vector<int64_t> unfinished;

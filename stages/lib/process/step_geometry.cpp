@@ -33,9 +33,11 @@ bool shows_fold(const Denoiser& denoiser, const SolvedStep& solved, Random rando
   const auto is_negative = [](const Quadrature& quadrature) {
     return quadrature.rule().values.front() < kClearlyNegative;
   };
-  return is_negative(lanczos_quadratures(symmetric_part, random.normal(1, jacobian.dimension()),
-                                         std::min(kFoldSteps, jacobian.dimension()), is_negative)
-                         .front());
+  return is_negative(
+      lanczos_quadratures(symmetric_part,
+                          random.normal(1, jacobian.dimension()).to(jacobian.device()),
+                          std::min(kFoldSteps, jacobian.dimension()), is_negative)
+          .front());
 }
 
 }  // namespace dgprobe
