@@ -81,10 +81,11 @@ TEST_F(Runs, NamesOrderCoresAndTheStoresPlaceAreNotInTheKey) {
   EXPECT_THAT(nodes(State::ran), IsEmpty());
 }
 
-TEST_F(Runs, TheDeviceIsInTheKey) {
+TEST_F(Runs, TheDeviceIsInTheKeyOfTheStagesThatUseIt) {
   run(kChain);
   options.device = "cuda";
-  EXPECT_EQ(run(kChain).count(State::ran), 4);
+  run(kChain);
+  EXPECT_THAT(nodes(State::ran), testing::UnorderedElementsAre("part[by=2]", "part[by=5]"));
 }
 
 TEST_F(Runs, AFileCountsByItsContentAlone) {

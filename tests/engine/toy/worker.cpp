@@ -38,7 +38,8 @@ const Stage divide(
           {.name = "rate", .type = Type::real, .fallback = 1},
           {.name = "mode", .type = Type::text, .fallback = "floor", .choices = {"floor", "no"}},
           {.name = "seed", .fallback = 0, .inherits = true}},
-     .output = "numbers"},
+     .output = "numbers",
+     .on_device = true},
     [](Context& context) {
       ArtifactWriter& output = context.output();
       const int64_t by = context.integer("by");
