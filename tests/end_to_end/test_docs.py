@@ -62,7 +62,7 @@ def test_the_examples_run(page, folder):
             line,
             shell=True,
             cwd=folder,
-            env=os.environ | {"PATH": path},
+            env=os.environ | {"PATH": path, "PYTHONPATH": str(ROOT / "python")},
             capture_output=True,
             text=True,
         )
@@ -83,7 +83,7 @@ def test_each_command_has_help_with_an_example():
     def help_of(*command):
         return subprocess.check_output([BUILD / "bin/dgprobe", *command, "--help"], text=True)
 
-    names = re.findall(r"^  (\w+) ", help_of().partition("SUBCOMMANDS")[2], re.M)
+    names = re.findall(r"^  (\w[\w-]*) ", help_of().partition("SUBCOMMANDS")[2], re.M)
     assert {"run", "probe", "invert", "gc"} <= set(names)
     for name in names:
-        assert f"Example: dgprobe {name} " in help_of(name)
+        assert f"Example: dgprobe {name}" in help_of(name)

@@ -1,0 +1,98 @@
+"""The folder that the program takes as a model, and the store's cache of such folders."""
+
+import contextlib
+import fcntl
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+
+from dgprobe.network import Network, Tensors
+
+#: The store has its own copy of a model, so these only save the time of an export.
+_KEPT_EXPORTS = 4
+
+
+@dataclass
+class Model:
+    name: str
+    #: As in scheduler_config.json.
+    scheduler: dict[str, Any]
+    #: `model`, and perhaps `encoder` and `decoder`.
+    networks: dict[str, Network]
+    #: One row for all the points, or one for each. The folder does not depend on them.
+    conditions: Tensors = field(default_factory=dict)
+    null_condition: Tensors = field(default_factory=dict)
+    #: The parameter of that name, if the user asked for it in another way.
+    guidance: float | None = None
+
+    def write(self, folder: Path) -> None:
+        for name, network in self.networks.items():
+            network.save(folder / f"{name}.pt2")
+        (folder / "scheduler_config.json").write_text(self._scheduler_text())
+        if self.null_condition:
+            (folder / "null_condition.safetensors").write_bytes(as_bytes(self.null_condition))
+
+    @contextlib.contextmanager
+    def cached(self, store: Path) -> Iterator[Path]:
+        """A folder with the model's name, which no other process deletes meanwhile."""
+        parts = [self.name, self._scheduler_text()]
+        parts += [network.fingerprint for network in self.networks.values()]
+        digest = hashlib.sha256(json.dumps(parts).encode() + as_bytes(self.null_condition))
+        exports = store / ".exports"
+        entry = exports / digest.hexdigest()[:32]
+        exports.mkdir(parents=True, exist_ok=True)
+        with contextlib.ExitStack() as in_use:
+            with _locked(exports, fcntl.LOCK_EX):
+                entry.mkdir(exist_ok=True)
+                entry.touch()
+                in_use.enter_context(_locked(entry, fcntl.LOCK_SH))
+                _forget_oldest(exports)
+            folder = entry / self.name
+            if not folder.exists():
+                with tempfile.TemporaryDirectory(dir=entry) as scratch:
+                    written = Path(scratch, self.name)
+                    written.mkdir()
+                    self.write(written)
+                    # Another process may have been quicker.
+                    with contextlib.suppress(OSError):
+                        written.rename(folder)
+            yield folder
+
+    def _scheduler_text(self) -> str:
+        return json.dumps(self.scheduler, indent=2, sort_keys=True) + "\n"
+
+
+def as_bytes(tensors: Tensors) -> bytes:
+    """A .safetensors file."""
+    return safetensors.torch.save(
+        {
+            name: (values.float() if values.is_floating_point() else values.long())
+            .detach()
+            .cpu()
+            .contiguous()
+            .clone()
+            for name, values in tensors.items()
+        }
+    )
+
+
+@contextlib.contextmanager
+def _locked(folder: Path, kind: int) -> Iterator[None]:
+    with (folder / ".lock").open("a+") as lock:
+        fcntl.flock(lock, kind)
+        yield
+
+
+def _forget_oldest(exports: Path) -> None:
+    entries = sorted(filter(Path.is_dir, exports.iterdir()), key=os.path.getmtime)
+    for entry in entries[:-_KEPT_EXPORTS]:
+        with contextlib.suppress(OSError), _locked(entry, fcntl.LOCK_EX | fcntl.LOCK_NB):
+            shutil.rmtree(entry)

@@ -1,0 +1,58 @@
+"""Whatever the user gives as a model, as arguments of the program."""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dgprobe import command
+from dgprobe.errors import InputError
+
+if TYPE_CHECKING:
+    from dgprobe.folder import Model
+
+
+def describe(model: Any, files: Sequence[str], options: dict[str, Any]) -> Model:
+    import torch
+
+    from dgprobe import modules, pipelines
+
+    if isinstance(model, str | os.PathLike):
+        model = pipelines.load(os.fspath(model))
+    if hasattr(model, "components"):
+        return pipelines.from_pipeline(model, **options)
+    if not isinstance(model, torch.nn.Module):
+        raise InputError(
+            f"the model is a {type(model).__name__}, and not a name, a path, a diffusers pipeline "
+            "or a torch.nn.Module"
+        )
+    for name in options.keys() - inspect.signature(modules.from_module).parameters.keys():
+        raise InputError(f"`{name}` is not an option that dgprobe takes for a module")
+    return modules.from_module(model, files, **options)
+
+
+@contextlib.contextmanager
+def arguments(
+    model: Any, files: Sequence[str], options: dict[str, Any], store: Path, scratch: Path
+) -> Iterator[tuple[list[str], Model | None]]:
+    """A name or a path goes to the program as it is, unless it has a prompt for diffusers."""
+    if isinstance(model, str | os.PathLike) and "prompt" not in options:
+        for name in options:
+            raise InputError(f"`{name}` is not an option for a model that is a name or a path")
+        yield command.options(model=os.fspath(model)), None
+        return
+    from dgprobe.folder import as_bytes
+
+    described = describe(model, files, options)
+    settings: dict[str, Any] = {}
+    if described.conditions:
+        settings["conditions"] = scratch / "conditions.safetensors"
+        settings["conditions"].write_bytes(as_bytes(described.conditions))
+    if described.guidance is not None:
+        settings["guidance"] = described.guidance
+    with described.cached(store) as folder:
+        yield command.options(model=folder) + command.assignments(settings), described
