@@ -49,5 +49,13 @@ target_link_options(fuzzed_readers PUBLIC ${sanitizers})
 set_target_properties(fuzzed_readers PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_test_program(fuzz_weights SOURCES fuzz/fuzz_weights.cpp LIBRARIES fuzzed_readers)
 
+# With this folder on LD_LIBRARY_PATH, dgprobe finds a GPU.
+add_library(stand_in_driver MODULE EXCLUDE_FROM_ALL gpu/driver.cpp)
+add_library(stand_in_back_end MODULE EXCLUDE_FROM_ALL gpu/back_end.cpp)
+target_link_libraries(stand_in_back_end PRIVATE dgprobe_options torch)
+set_target_properties(stand_in_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY gpu)
+set_target_properties(stand_in_back_end PROPERTIES OUTPUT_NAME torch_cuda LIBRARY_OUTPUT_DIRECTORY gpu)
+add_dependencies(tests stand_in_driver stand_in_back_end)
+
 add_test_program(example_worker SOURCES ../examples/noise_norm.cpp LIBRARIES stages pipeline_worker)
 add_test_program(contraction SOURCES ../examples/library/contraction.cpp LIBRARIES geometry)
