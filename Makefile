@@ -1,7 +1,13 @@
 # Every target installs and builds what it needs, under .toolchain/ and build/. None needs root.
 
 JOBS ?= $(shell nproc)
+# The version of PyTorch that `make wheel` builds for.
+TORCH ?= 2.16
 FASHION_MNIST ?= /usr/share/datasets/fashion-mnist
+
+# The wheel's build sets these two: its own folder, and PyTorch's.
+BUILD := build
+PYTORCH :=
 
 TOOLS := $(CURDIR)/.toolchain
 CMAKE := PATH="$(TOOLS)/build/bin:$$PATH" cmake
@@ -10,14 +16,15 @@ BENCH := --benchmark_counters_tabular=true $(ARGS)
 
 SYNTHETIC := table1 figure1 figure2 figure3 figure4 figure5
 
-.PHONY: build install package test test-slurm lint format bench bench-peer bench-engine clean \
+.PHONY: build install package wheel test-wheel test test-slurm lint format bench bench-peer bench-engine clean \
   synthetic-converged dimension-benchmark uses \
   $(addprefix reproduce-,all $(SYNTHETIC) table2 table3 table4 figure6 figure7)
 .NOTPARALLEL:
-.PRECIOUS: .toolchain/%/installed.yml
+.PRECIOUS: .toolchain/%/installed.yml .toolchain/torch-%/installed
 
-build: build/build.ninja
-	@$(CMAKE) --build build --parallel $(JOBS)
+build: $(BUILD)/build.ninja
+	@$(if $(PYTORCH),$(CMAKE) -B $(BUILD) -S . --log-level=ERROR -DDGPROBE_TORCH="$(PYTORCH)")
+	@$(CMAKE) --build $(BUILD) --parallel $(JOBS)
 
 install: build
 	@PATH="$(TOOLS)/build/bin:$$PATH:$(TOOLS)" scripts/install "$(PREFIX)"
@@ -25,6 +32,9 @@ install: build
 package: .toolchain/packaging/installed.yml
 	PATH="$(TOOLS)/packaging/bin:$$PATH" CPU_COUNT=$(JOBS) rattler-build build --recipe packaging/recipe.yaml \
 	  --channel conda-forge --output-dir build-package
+
+wheel: .toolchain/torch-$(TORCH)/installed
+	JOBS=$(JOBS) $(<D)/bin/pip wheel --verbose --no-deps --wheel-dir dist/torch-$(TORCH) .
 
 reproduce-all: build
 	@echo "Unless they are cached, this downloads google/ddpm-cifar10-32 (143 MB) and"
@@ -77,6 +87,10 @@ bench-peer: build .toolchain/reference/peers.txt
 bench-engine: build .toolchain/engines/installed.yml
 	.toolchain/engines/bin/python -m tests.reference.peer.engines
 
+# In a new virtual environment with that PyTorch.
+test-wheel: build wheel .toolchain/reference/installed.yml
+	DGPROBE_WHEEL_TORCH=$(TORCH) $(PYTHON) -m pytest -s tests/wheel
+
 # As root, with Debian's slurmctld, slurmd, slurm-client and munge installed.
 test-slurm: build .toolchain/reference/installed.yml
 	$(PYTHON) -m pytest tests/slurm
@@ -90,13 +104,18 @@ format: .toolchain/lint/installed.yml
 clean:
 	rm -rf build
 
-build/build.ninja: .toolchain/build/installed.yml
-	@env -u CFLAGS -u CXXFLAGS -u LDFLAGS -u CMAKE_PREFIX_PATH $(CMAKE) --fresh -S . -B build -G Ninja \
-	  --log-level=ERROR -DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX_PATH="$(TOOLS)/build" \
+$(BUILD)/build.ninja: .toolchain/build/installed.yml
+	@env -u CFLAGS -u CXXFLAGS -u LDFLAGS -u CMAKE_PREFIX_PATH $(CMAKE) --fresh -S . -B $(BUILD) -G Ninja \
+	  --log-level=ERROR -DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX_PATH="$(TOOLS)/build" -DDGPROBE_TORCH="$(PYTORCH)" \
 	  -DCMAKE_C_COMPILER=x86_64-conda-linux-gnu-gcc -DCMAKE_CXX_COMPILER=x86_64-conda-linux-gnu-g++
 
 .toolchain/build/installed.yml: environment.yml
 	@scripts/create-environment $< $(@D)
+
+.toolchain/torch-%/installed:
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet 'torch==$*.*'
+	@touch $@
 
 .toolchain/reference/%.txt: environments/%.txt .toolchain/reference/installed.yml
 	$(PYTHON) -m pip install --quiet --no-deps --root-user-action=ignore --requirement $<
