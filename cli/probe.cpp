@@ -116,6 +116,8 @@ Experiment read_with_conditions(std::vector<fs::path> files, const ProbeOptions&
     return name_in(assignment) == "conditions";
   });
   if (conditioned && !options.inputs.empty()) files.push_back(library / "probe/conditions.yaml");
+  if (conditioned && !options.reference.empty())
+    files.push_back(library / "probe/reference_conditions.yaml");
   Experiment experiment = Experiment::read(files, library);
   if (conditioned) {
     experiment.params["conditions"];

@@ -32,7 +32,6 @@ def main() -> int:
 def _with_prompts(words: list[str]) -> int:
     import argparse
     import subprocess
-    import tempfile
     from pathlib import Path
 
     from dgprobe import models
@@ -43,8 +42,8 @@ def _with_prompts(words: list[str]) -> int:
     parser.add_argument("--store", default=".dgprobe", type=Path)
     ours, others = parser.parse_known_args(words)
     path, environment = program()
-    with tempfile.TemporaryDirectory(prefix="dgprobe-") as scratch:
-        given = models.arguments(ours.model, [], {"prompt": ours.prompt}, ours.store, Path(scratch))
+    with models.scratch_in(ours.store) as scratch:
+        given = models.arguments(ours.model, [], {"prompt": ours.prompt}, scratch)
         with given as (model_words, _):
             command = [str(path), *others, *model_words, f"--store={ours.store}"]
             child = subprocess.Popen(command, env=environment)

@@ -1,11 +1,13 @@
 """The commands. Their other keywords are options of the program or of the model."""
 
+import csv
 import os
 import shutil
 import tempfile
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from dgprobe import command, models
 from dgprobe.errors import InputError
@@ -13,6 +15,7 @@ from dgprobe.inputs import as_files
 from dgprobe.results import Inversion, Report, Run
 
 PathLike = str | os.PathLike[str]
+AnyReport = TypeVar("AnyReport", bound=Report)
 
 #: All that an export may write.
 _EXPORTED = (
@@ -46,7 +49,7 @@ def probe(
     words = ["probe", *command.options(quantities=quantities, recipe=recipe)]
     points = {"input": inputs, "reference": reference}
     summary, _ = _measure(words, model, points, set, out, store, quiet, options)
-    return Report(Path(out).absolute(), summary)
+    return _with_warnings(Report(Path(out).absolute(), summary), quiet)
 
 
 def invert(
@@ -65,7 +68,11 @@ def invert(
     """Finds the latents that the model's sampler takes to the inputs, in 50 steps by default."""
     words = ["invert", *command.options(steps=steps, tolerance=tolerance, rho=rho)]
     summary, scheduler = _measure(words, model, {"input": inputs}, set, out, store, quiet, options)
-    return Inversion(Path(out).absolute(), summary, scheduler)
+    found = _with_warnings(Inversion(Path(out).absolute(), summary, scheduler), quiet)
+    if missed := (found.round_trips["unconverged_steps"] > 0).sum():
+        message = f"{missed} of the inversions did not converge at every step; see `round_trips`"
+        warnings.warn(message, stacklevel=2)
+    return found
 
 
 def run(
@@ -89,7 +96,8 @@ def export(model: Any, folder: PathLike, **options: Any) -> Path:
     from dgprobe.folder import as_bytes
 
     folder = Path(folder)
-    if folder.exists() and any(folder.iterdir()) and not (folder / "model.pt2").exists():
+    is_taken = folder.is_file() or (folder.exists() and any(folder.iterdir()))
+    if is_taken and not (folder / "model.pt2").exists():
         raise InputError(f"{folder} holds something other than an exported model")
     described = models.describe(model, [], options)
     if any(len(rows) > 1 for rows in described.conditions.values()):
@@ -110,6 +118,17 @@ def export(model: Any, folder: PathLike, **options: Any) -> Path:
     return folder
 
 
+def _with_warnings(report: AnyReport, quiet: bool) -> AnyReport:
+    """What was done to the inputs is in the summary, unless that was hidden."""
+    if quiet and (report.out / "inputs.csv").exists():
+        with open(report.out / "inputs.csv", newline="", encoding="utf-8") as file:
+            notes = [row for row in csv.DictReader(file) if row["note"]]
+        if notes:
+            more = f", and {len(notes) - 1} more have notes" if len(notes) > 1 else ""
+            warnings.warn(f"{notes[0]['input']} was {notes[0]['note']}{more}", stacklevel=3)
+    return report
+
+
 def _measure(
     words: list[str],
     model: Any,
@@ -123,11 +142,13 @@ def _measure(
     """Returns the run's summary, and the scheduler of a model that was exported."""
     of_run = {name: options.pop(name, None) for name in command.RUN_OPTIONS}
     of_model = {name: value for name, value in options.items() if value is not None}
-    with tempfile.TemporaryDirectory(prefix="dgprobe-") as name:
-        scratch = Path(name)
+    with models.scratch_in(store) as scratch:
         files = {option: as_files(given, scratch / option) for option, given in points.items()}
-        given = models.arguments(model, files["input"], of_model, Path(store), scratch)
+        given = models.arguments(model, files["input"], of_model, scratch)
         with given as (model_words, described):
+            varies = described and any(len(rows) > 1 for rows in described.conditions.values())
+            if varies and files.get("reference") and "reference_conditions" not in (settings or {}):
+                raise InputError("a reference needs one prompt or condition for all the points")
             words += model_words + command.assignments(settings or {})
             words += command.options(out=out, store=store, **files, **of_run)
             return command.call(words, quiet), described.scheduler if described else None

@@ -95,7 +95,9 @@ def _run(words: list[str], output: IO[bytes], quiet: bool) -> tuple[int, str]:
         except OSError as error:
             if error.errno != errno.E2BIG:
                 raise
-            raise InputError("that is too many paths for one command; give their folder") from None
+            raise InputError(
+                "that list is too long for one command; give a folder, or one tensor"
+            ) from None
         finally:
             os.close(theirs)
         try:

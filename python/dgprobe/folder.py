@@ -35,20 +35,19 @@ class Model:
 
     def write(self, folder: Path) -> None:
         for name, network in self.networks.items():
-            network.save(folder / f"{name}.pt2")
+            if not (folder / f"{name}.pt2").exists():
+                network.save(folder / f"{name}.pt2")
         (folder / "scheduler_config.json").write_text(self._scheduler_text())
         if self.null_condition:
             (folder / "null_condition.safetensors").write_bytes(as_bytes(self.null_condition))
 
     @contextlib.contextmanager
-    def cached(self, store: Path) -> Iterator[Path]:
+    def cached(self, exports: Path) -> Iterator[Path]:
         """A folder with the model's name, which no other process deletes meanwhile."""
         parts = [self.name, self._scheduler_text()]
         parts += [network.fingerprint for network in self.networks.values()]
         digest = hashlib.sha256(json.dumps(parts).encode() + as_bytes(self.null_condition))
-        exports = store / ".exports"
         entry = exports / digest.hexdigest()[:32]
-        exports.mkdir(parents=True, exist_ok=True)
         with contextlib.ExitStack() as in_use:
             with _locked(exports, fcntl.LOCK_EX):
                 entry.mkdir(exist_ok=True)
@@ -60,11 +59,26 @@ class Model:
                 with tempfile.TemporaryDirectory(dir=entry) as scratch:
                     written = Path(scratch, self.name)
                     written.mkdir()
-                    self.write(written)
+                    self._write_with_links(written, entry)
                     # Another process may have been quicker.
                     with contextlib.suppress(OSError):
                         written.rename(folder)
             yield folder
+
+    def _write_with_links(self, folder: Path, entry: Path) -> None:
+        """Each entry also has its networks under their fingerprints, for other entries to share."""
+        files = {
+            folder / f"{name}.pt2": f"{each.fingerprint}.pt2"
+            for name, each in self.networks.items()
+        }
+        for path, shared in files.items():
+            for earlier in entry.parent.glob(f"*/{shared}"):
+                with contextlib.suppress(OSError):
+                    path.hardlink_to(earlier)
+        self.write(folder)
+        for path, shared in files.items():
+            with contextlib.suppress(OSError):
+                (entry / shared).hardlink_to(path)
 
     def _scheduler_text(self) -> str:
         return json.dumps(self.scheduler, indent=2, sort_keys=True) + "\n"
@@ -92,7 +106,7 @@ def _locked(folder: Path, kind: int) -> Iterator[None]:
 
 
 def _forget_oldest(exports: Path) -> None:
-    entries = sorted(filter(Path.is_dir, exports.iterdir()), key=os.path.getmtime)
+    entries = sorted(exports.glob("[!.]*"), key=os.path.getmtime)
     for entry in entries[:-_KEPT_EXPORTS]:
         with contextlib.suppress(OSError), _locked(entry, fcntl.LOCK_EX | fcntl.LOCK_NB):
             shutil.rmtree(entry)

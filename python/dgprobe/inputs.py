@@ -21,11 +21,12 @@ def as_files(inputs: Any, stem: Path) -> list[str]:
         raise InputError("the list of inputs is empty")
     stem.mkdir()
     digits = len(str(len(items) - 1))
-    files = [
+    if len({_is_whole(item) for item in items if _is_array(item)}) > 1:
+        raise InputError("some inputs hold integers and others do not; leave any labels out")
+    return [
         os.fspath(item) if _is_path(item) else _write(item, stem / f"{i:0{digits}}")
         for i, item in enumerate(items)
     ]
-    return files if any(map(_is_path, items)) else [str(stem)]
 
 
 def as_array(values: Any) -> Any:
@@ -46,6 +47,11 @@ def _is_array(item: Any) -> bool:
     return hasattr(item, "shape")
 
 
+def _is_whole(array: Any) -> bool:
+    kind = str(getattr(array, "dtype", ""))
+    return "int" in kind and "uint8" not in kind
+
+
 def _write(item: Any, stem: Path) -> str:
     if _is_array(item):
         import numpy
@@ -58,6 +64,11 @@ def _write(item: Any, stem: Path) -> str:
     if not hasattr(item, "getbands"):
         raise InputError(
             f"an input is a {type(item).__name__}, and not a path, tensor, array or PIL image"
+            + (
+                "; from a DataLoader, give [batch[0] for batch in loader]"
+                if isinstance(item, list)
+                else ""
+            )
         )
     # PNG has no other modes. Of those, the program explains why it refuses some.
     path = f"{stem}.{'png' if item.mode in _PNG_MODES else 'tiff'}"

@@ -5,12 +5,13 @@ from __future__ import annotations
 import contextlib
 import inspect
 import os
+import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dgprobe import command
-from dgprobe.errors import InputError
+from dgprobe.errors import Error, InputError
 
 if TYPE_CHECKING:
     from dgprobe.folder import Model
@@ -36,8 +37,21 @@ def describe(model: Any, files: Sequence[str], options: dict[str, Any]) -> Model
 
 
 @contextlib.contextmanager
+def scratch_in(store: str | os.PathLike[str]) -> Iterator[Path]:
+    """Beside the exports, where a cluster's machines can read it."""
+    exports = Path(store, ".exports").absolute()
+    exports.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=exports) as name:
+        try:
+            yield Path(name)
+        except Error as error:
+            error.args = (str(error).replace(f"{name}/", ""),)
+            raise
+
+
+@contextlib.contextmanager
 def arguments(
-    model: Any, files: Sequence[str], options: dict[str, Any], store: Path, scratch: Path
+    model: Any, files: Sequence[str], options: dict[str, Any], scratch: Path
 ) -> Iterator[tuple[list[str], Model | None]]:
     """A name or a path goes to the program as it is, unless it has a prompt for diffusers."""
     if isinstance(model, str | os.PathLike) and "prompt" not in options:
@@ -54,5 +68,5 @@ def arguments(
         settings["conditions"].write_bytes(as_bytes(described.conditions))
     if described.guidance is not None:
         settings["guidance"] = described.guidance
-    with described.cached(store) as folder:
+    with described.cached(scratch.parent) as folder:
         yield command.options(model=folder) + command.assignments(settings), described

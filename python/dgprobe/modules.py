@@ -1,8 +1,7 @@
 """Any `torch.nn.Module`, with one word for how it is called and what it predicts."""
 
-import inspect
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -76,29 +75,46 @@ def from_module(
     null_condition: Mapping[str, Any] | None = None,
 ) -> Model:
     scheduler, convention = _process(process)
-    if process == "torchcfm" and len(inspect.signature(module.forward).parameters) == 1:
-        convention = _in_unit_time(_time_as_column)
-    conditions = _rows(condition)
-    nulls = _rows(null_condition)
-
-    def call(network: torch.nn.Module, x: Tensor, t: Tensor, given: Tensors) -> Tensor:
-        return convention(lambda *inputs: first_tensor(network(*inputs, **given)), x, t)
-
-    # Zeros, so that other conditions do not make it another model.
-    zeros = {name: torch.zeros_like(rows[:1]) for name, rows in (nulls | conditions).items()}
+    conventions = [convention, *([_in_unit_time(_time_as_column)] if process == "torchcfm" else [])]
+    conditions, nulls = _rows(condition), _rows(null_condition)
+    # Ones, so that other conditions do not make it another model.
+    ones = {name: torch.ones_like(rows[:1]) for name, rows in (nulls | conditions).items()}
     time = torch.tensor([1] if has_whole_time(scheduler) else [0.5])
+    shapes = _shapes_of(files, module) if shape is None else [numpy.atleast_1d(shape).tolist()]
+    networks = [
+        Network(module, _calling(how), (example(each), time), ones)
+        for each in shapes
+        for how in conventions
+    ]
+    if not networks:
+        raise InputError("give the shape of one point, as in shape=(3, 32, 32)")
+    network = networks[0] if len(networks) == 1 else _first_that_fits(networks)
+    return Model(type(network.module).__name__, scheduler, {"model": network}, conditions, nulls)
+
+
+def _calling(convention: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def call(module: torch.nn.Module, x: Tensor, t: Tensor, /, **given: Tensor) -> Tensor:
+        return convention(lambda *inputs: first_tensor(module(*inputs, **given)), x, t)
+
+    return call
+
+
+def _first_that_fits(networks: list[Network]) -> Network:
+    batch = 5  # A convolution would take a batch of 1 or 3 for an image's channels.
     refusal = None
-    for each in [shape] if shape is not None else _shapes_of(files, module):
-        network = Network(module, call, (example(each), time, zeros))
+    for network in networks:
+        _, width, *others = network.example[0].shape
         try:
-            _ = network.fingerprint
+            # A learned variance doubles the channels.
+            if network.output_shape(batch) in [(batch, n * width, *others) for n in (1, 2)]:
+                return network
         except ExportError as error:
-            refusal = refusal or ExportError(f"{error}\nThat was for points of shape {list(each)}.")
-            refusal.__cause__ = error.__cause__
-            continue
-        name = type(network.module).__name__
-        return Model(name, scheduler, {"model": network}, conditions, nulls)
-    raise refusal or InputError("give the shape of one point, as in shape=(3, 32, 32)")
+            refusal = refusal or error
+    tried = ", ".join(dict.fromkeys(str(list(each.example[0].shape[1:])) for each in networks))
+    raise ExportError(
+        f"{refusal or 'the output of the model is not in the shape of its input'}\n"
+        f"That was for points of shape {tried}. If they have another, give it as `shape=`."
+    ) from refusal
 
 
 def example(shape: Sequence[int]) -> Tensor:
@@ -135,28 +151,37 @@ def _process(process: Any) -> tuple[dict[str, Any], Callable[..., Tensor]]:
 
 
 def _rows(condition: Mapping[str, Any] | None) -> Tensors:
-    return {name: torch.atleast_1d(torch.as_tensor(v)) for name, v in (condition or {}).items()}
+    if condition is not None and not isinstance(condition, Mapping):
+        raise InputError('a condition is a dictionary of the module\'s arguments, as in {"y": 3}')
+    given = {name: value for name, value in (condition or {}).items() if value is not None}
+    return {name: torch.atleast_1d(torch.as_tensor(value)) for name, value in given.items()}
 
 
-def _shapes_of(files: Sequence[str], module: torch.nn.Module) -> Iterator[tuple[int, ...]]:
-    """What the first input may be: several points or one, or an image in colour or in grey."""
-    from PIL import Image
+def _shapes_of(files: Sequence[str], module: torch.nn.Module) -> list[tuple[int, ...]]:
+    """What a point may be, going by the first input, with the likeliest first."""
+    from PIL import Image, ImageOps
 
-    first = Path(files[0] if files else "")
+    if size := getattr(getattr(module, "config", None), "sample_size", None):
+        return [(channels, *numpy.broadcast_to(size, 2).tolist()) for channels in (3, 1, 4)]
+    if not files:
+        return []
+    first = Path(files[0])
+    if not first.exists():
+        raise InputError(f"there is no file {first}")
     suffixes = {".npy", *Image.registered_extensions()} - {".h5", ".hdf", ".pdf"}
-    if files and first.is_dir():
+    is_one_of_many = len(files) > 1 or first.is_dir() or first.stem.isdecimal()
+    if first.is_dir():
         known = (path for path in first.rglob("[!.]*") if path.suffix.lower() in suffixes)
         first = min(known, default=first)
-    if files and not first.exists():
-        raise InputError(f"there is no file {first}")
-    if first.suffix == ".npy":
-        shape = numpy.load(first, mmap_mode="r").shape
-        yield from filter(None, [shape[1:], shape])
-        return
-    size = getattr(getattr(module, "config", None), "sample_size", None)
-    if size is None and first.suffix.lower() in suffixes:
+    if first.suffix.lower() not in suffixes:
+        return []
+    if first.suffix != ".npy":
         with Image.open(first) as image:
-            size = image.height, image.width
-    if size is not None:
-        for channels in (3, 1):
-            yield (channels, *numpy.broadcast_to(size, 2).tolist())
+            width, height = ImageOps.exif_transpose(image).size
+        return [(3, height, width), (1, height, width)]
+    whole = numpy.load(first, mmap_mode="r").shape
+    shapes = []
+    for shape in filter(None, [whole, whole[1:]] if is_one_of_many else [whole[1:], whole]):
+        shapes += [shape[-1:] + shape[:-1]] if len(shape) == 3 and shape[-1] in (1, 3) else []
+        shapes += [shape, *([(1, *shape)] if len(shape) == 2 else [])]
+    return shapes

@@ -6,7 +6,7 @@ import hashlib
 import traceback
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -24,11 +24,12 @@ Tensors = dict[str, torch.Tensor]
 
 @dataclass
 class Network:
-    """`call(module, *example)`, where each tensor of the example has a batch of one."""
+    """`call(module, *example, **conditions)`, where each tensor has a batch of one."""
 
     module: torch.nn.Module
     call: Callable[..., torch.Tensor]
-    example: tuple[Any, ...]
+    example: tuple[torch.Tensor, ...]
+    conditions: Tensors = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         # What torch.compile and DataParallel wrap is the network.
@@ -37,35 +38,53 @@ class Network:
             self.module, torch.nn.DataParallel | torch.nn.parallel.DistributedDataParallel
         ):
             self.module = self.module.module
+        if isinstance(self.module, torch.jit.ScriptModule):
+            raise ExportError("save a TorchScript module as a model.pt; see docs/models.md")
+
+    def output_shape(self, batch: int) -> tuple[int, ...]:
+        with self._running(batch) as (inputs, conditions):
+            return tuple(self.call(self.module, *inputs, **conditions).shape)
 
     @cached_property
     def fingerprint(self) -> str:
         """Of one run where the module is: each operation, its arguments and the weights it used."""
-        first = next((p for p in self.module.parameters() if p.is_floating_point()), torch.empty(0))
-        inputs = _moved(self.example, first.device, first.dtype)
+        with self._running(1) as (inputs, conditions), _Recorder() as recorder:
+            recorder.note((conditions, self.call(self.module, *inputs, **conditions)))
+        return recorder.digest.hexdigest()[:32]
+
+    def save(self, path: Path) -> None:
+        """In single precision and for the CPU, whatever the module is in."""
+        with _explained("be exported"), warnings.catch_warnings(action="ignore"):
+            module = _Call(_copy_for_cpu(self.module), self.call).eval()
+            one, two = (self._inputs(n, torch.device("cpu"), torch.float32) for n in (1, 2))
+            shapes = torch.export.ShapesCollection()
+            for values in tree_leaves(two):
+                shapes[values] = {0: torch.export.Dim.DYNAMIC}
+            try:
+                program = torch.export.export(module, *two, dynamic_shapes=shapes)
+            except Exception:  # Code that depends on the batch's size still works point by point.
+                program = torch.export.export(module, *one)
+            torch.export.save(program, path)
+
+    def _inputs(self, batch: int, device: torch.device, dtype: torch.dtype) -> Any:
+        def repeated(values: torch.Tensor) -> torch.Tensor:
+            return _moved(torch.cat([values] * batch), device, dtype)
+
+        return tree_map_only(torch.Tensor, repeated, (self.example, self.conditions))
+
+    @contextlib.contextmanager
+    def _running(self, batch: int) -> Iterator[Any]:
+        tensors = [*self.module.parameters(), *self.module.buffers(), torch.empty(0)]
+        first = next(filter(torch.is_floating_point, tensors))
         with (
             _explained("run"),
             _evaluating(self.module),
             torch.no_grad(),
             torch.compiler.set_stance("force_eager"),
-            _Recorder() as recorder,
         ):
-            recorder.note(self.call(self.module, *inputs))
-        return recorder.digest.hexdigest()
-
-    def save(self, path: Path) -> None:
-        """In single precision and for the CPU, whatever the module is in."""
-        with _explained("be exported"), warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            module = _Call(_copy_for_cpu(self.module), self.call).eval()
-            one = _moved(self.example, torch.device("cpu"), torch.float32)
-            two = tree_map_only(torch.Tensor, lambda values: torch.cat([values, values]), one)
-            batch = tree_map_only(torch.Tensor, lambda _: {0: torch.export.Dim.DYNAMIC}, two)
-            try:
-                program = torch.export.export(module, two, dynamic_shapes=(batch,))
-            except Exception:  # Code that depends on the batch's size still works point by point.
-                program = torch.export.export(module, one)
-            torch.export.save(program, path)
+            if first.is_meta:
+                raise ValueError("its weights are not in memory, as after sequential offloading")
+            yield self._inputs(batch, first.device, first.dtype)
 
 
 class _Call(torch.nn.Module):
@@ -73,8 +92,8 @@ class _Call(torch.nn.Module):
         super().__init__()
         self.module, self.call = module, call
 
-    def forward(self, *inputs: Any) -> torch.Tensor:
-        return self.call(self.module, *inputs)
+    def forward(self, *inputs: torch.Tensor, **conditions: torch.Tensor) -> torch.Tensor:
+        return self.call(self.module, *inputs, **conditions)
 
 
 class _Recorder(TorchFunctionMode):
@@ -125,11 +144,8 @@ class _Recorder(TorchFunctionMode):
         self._numbers[values] = self._count
 
 
-def _moved(tensors: Any, device: torch.device, dtype: torch.dtype) -> Any:
-    def move(values: torch.Tensor) -> torch.Tensor:
-        return values.detach().to(device, dtype if values.is_floating_point() else values.dtype)
-
-    return tree_map_only(torch.Tensor, move, tensors)
+def _moved(values: torch.Tensor, device: torch.device, dtype: torch.dtype) -> torch.Tensor:
+    return values.detach().to(device, dtype if values.is_floating_point() else values.dtype)
 
 
 def _copy_for_cpu(module: torch.nn.Module) -> torch.nn.Module:
@@ -139,8 +155,6 @@ def _copy_for_cpu(module: torch.nn.Module) -> torch.nn.Module:
     for values in [*module.parameters(), *module.buffers(), *attributes]:
         if not isinstance(values, torch.Tensor):
             continue
-        if values.is_meta:
-            raise ValueError("its weights are not in memory, as after sequential offloading")
         moved = _moved(values, torch.device("cpu"), torch.float32)
         is_weight = isinstance(values, torch.nn.Parameter)
         copies[id(values)] = torch.nn.Parameter(moved, requires_grad=False) if is_weight else moved

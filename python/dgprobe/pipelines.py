@@ -72,6 +72,7 @@ def from_pipeline(
     if is_guided or guidance_scale is not None:
         options["guidance_scale"] = 1.0 if is_guided else guidance_scale
 
+    _require_one_negative(options)
     prompts = _prompt_arguments(pipeline, family, prompt, options)
     distinct = {repr(each): each for each in prompts}
     calls = {key: _Call(pipeline, network, options | each) for key, each in distinct.items()}
@@ -82,7 +83,10 @@ def from_pipeline(
     if family == "DiTPipeline":
         null = {"class_labels": torch.tensor([network.config.num_embeds_ada_norm])}
         conditions = {} if prompt is None else conditions
-    elif is_guided and ("prompt_embeds" not in options or "negative_prompt_embeds" in options):
+    elif "prompt_embeds" in options and "negative_prompt_embeds" not in options:
+        if is_guided and (guidance_scale or 1) > 1:
+            raise InputError("guidance with `prompt_embeds` needs `negative_prompt_embeds`")
+    elif is_guided:
         both = _Call(pipeline, network, options | prompts[0] | {"guidance_scale": 2.0})
         null = {name: values[:1] for name, values in both.conditions.items()}
 
@@ -92,7 +96,7 @@ def from_pipeline(
     time = torch.tensor([1] if has_whole_time(scheduler) else [0.5])
     ones = {name: torch.ones_like(values[:1]) for name, values in first.conditions.items()}
     unit = 1000 if family == "FluxPipeline" else 1
-    networks = {"model": Network(network, first.again(unit), (example(first.shape), time, ones))}
+    networks = {"model": Network(network, first.again(unit), (example(first.shape), time), ones)}
     networks |= _autoencoder(pipeline, family, first.shape, options)
     guidance = max(guidance_scale - 1, 0) if is_guided and guidance_scale is not None else None
     name = re.sub(r"[^\w.-]", "_", Path(pipeline.name_or_path or "").name.lstrip(".")) or family
@@ -142,9 +146,20 @@ def _prompt_arguments(
         return [{}]
     if "prompt_embeds" in options:
         return [{} if prompt is None else {"prompt": prompt}]
+    if all(getattr(pipeline, name, None) is None for name in ("tokenizer", "tokenizer_2")):
+        raise InputError("the pipeline has no text encoder, so give `prompt_embeds`")
     if not all(isinstance(each, str) for each in prompts) and prompt is not None:
         raise InputError("a prompt is a text, or a list with a text for each input")
     return [{"prompt": each or ""} for each in prompts]
+
+
+def _require_one_negative(options: dict[str, Any]) -> None:
+    """The null condition belongs to the model, so every point has the same."""
+    for name, given in options.items():
+        if re.match("negative_(pooled_)?prompt", name) and not isinstance(given, str):
+            if any(torch.as_tensor(row != given[0]).any() for row in given):
+                raise InputError(f"`{name}` must be the same for all the inputs")
+            options[name] = given[0] if isinstance(given[0], str) else given
 
 
 def _label(pipeline: Any, name: int | str) -> int:
@@ -198,7 +213,7 @@ class _Call:
         """As `call(network, x, t, conditions)`."""
         fixed = {k: v.cpu().float() if torch.is_tensor(v) else v for k, v in self._fixed.items()}
 
-        def call(network: torch.nn.Module, x: torch.Tensor, t: Any, conditions: Tensors) -> Any:
+        def call(network: torch.nn.Module, x: torch.Tensor, t: Any, /, **conditions: Any) -> Any:
             given = {k: v.to(x.device) if torch.is_tensor(v) else v for k, v in fixed.items()}
             given |= conditions
             if self._added:

@@ -18,13 +18,12 @@ if TYPE_CHECKING:
 def _table(content: bytes) -> pandas.DataFrame:
     import pandas
 
-    # A file named NA or 007 keeps its name, and a number every bit.
+    # A file named NA or 007 keeps its name.
     table = pandas.read_csv(
         io.BytesIO(content),
         dtype={"point": str},
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
     if "point" in table:
         # The apostrophe is there for spreadsheets.

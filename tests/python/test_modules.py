@@ -10,6 +10,7 @@ import pytest
 import torch
 
 import dgprobe
+from tests.conftest import MODEL
 from tests.reference.closed_form import ALPHA_BAR
 
 VARIANCES = torch.tensor([4, 1, 0.25, 0.01, 1e-4, 1e-6])
@@ -128,6 +129,52 @@ def test_each_point_has_its_condition():
     assert sigma_max(condition={"y": [0, 1]}) == pytest.approx(plain * [0.25, 0.5])
     guided = sigma_max(condition={"y": 3}, null_condition={"y": 1}, set={"guidance": 2})
     assert guided == pytest.approx(plain * 2)
+
+
+def test_a_reference_is_measured_under_the_same_condition():
+    model = gaussian(lambda self, x, t, mask, attention_mask: self.ddpm(x, t)[1] * mask[:, None])
+    typical = torch.randn(30, 6, generator=torch.Generator().manual_seed(1)) * VARIANCES.sqrt()
+
+    def unusual(null, mask=1.0):
+        given = {"condition": {"mask": mask, "attention_mask": 1}, "null_condition": {"mask": null}}
+        table = dgprobe.probe(
+            model, POINTS, process="noise", reference=typical, **given, **QUICK
+        ).table
+        return table.query("quantity == 'unusual'").value.tolist()
+
+    assert unusual(0.5) == unusual(1.0)
+    with pytest.raises(dgprobe.InputError, match="reference"):
+        unusual(1.0, mask=[1.0, 0.5])
+
+
+@pytest.mark.parametrize(
+    ("channels", "inputs", "points"),
+    [
+        (0, [torch.rand(5, 3), torch.rand(5, 3)], 2),
+        (0, [torch.rand(3, 4, 4)], 1),
+        (1, torch.rand(1, 8, 8), 1),
+        (1, torch.zeros(2, 8, 8, dtype=torch.uint8), 2),
+        (3, np.zeros((8, 6, 3), np.uint8), 1),
+    ],
+)
+def test_the_shape_of_a_point_is_found(channels, inputs, points):
+    model = gaussian(lambda self, x, t: self.layer(x) * t.view(-1, *[1] * (x.dim() - 1)))
+    model.layer = torch.nn.Conv2d(channels, channels, 1) if channels else torch.nn.Identity()
+    assert len(dgprobe.probe(model, inputs, process="flow", quantities="r0").points) == points
+
+
+def test_what_could_pass_unnoticed_is_an_error_or_a_warning():
+    with pytest.raises(dgprobe.InputError, match=r"input/1\.npy") as caught:
+        dgprobe.invert(noise_model(), [POINTS[0], POINTS[0] * torch.nan], process="noise")
+    assert ".exports" not in str(caught.value)
+    with pytest.raises(dgprobe.InputError, match="labels"):
+        dgprobe.probe(noise_model(), [POINTS, torch.arange(6)], process="noise")
+    with pytest.warns(UserWarning, match="did not converge"):
+        dgprobe.invert(
+            noise_model(), POINTS, process="noise", tolerance=1e-6, set={"step_passes": 2}
+        )
+    with pytest.warns(UserWarning, match="run from -1 to 1"):
+        dgprobe.probe(MODEL, torch.rand(1, 28, 28), **QUICK)
 
 
 def test_code_that_counts_the_batch_is_exported_for_one_point():

@@ -107,7 +107,8 @@ def test_sigma_max_and_the_latent_are_the_pipelines_own(family):
         again = call(pipeline, torch.from_numpy(found.latent), num_inference_steps=20, **options)
     expected = (floor.clamp(-1, 1).permute(0, 2, 3, 1).numpy() + 1) / 2
     assert np.sqrt(np.mean((again.images - expected) ** 2)) < 0.01 * expected.std()
-    assert len(os.listdir(".dgprobe/.exports")) == 2  # one export, and the lock
+    with mock.patch("torch.export.export", side_effect=AssertionError):
+        dgprobe.probe(pipeline, image, quantities="r0", quiet=True, **options)
 
 
 def test_each_image_has_its_prompt_and_a_lora_is_followed():
@@ -174,6 +175,8 @@ def test_what_would_be_ignored_is_refused():
     png()
     with pytest.raises(dgprobe.InputError, match="guidance_rescale"):
         dgprobe.probe(pipeline, "cat.png", guidance_rescale=0.7)
+    with pytest.raises(dgprobe.InputError, match="same for all"):
+        dgprobe.probe(pipeline, ["cat.png"] * 2, prompt=["a", "b"], negative_prompt=["x", "y"])
     with pytest.raises(dgprobe.InputError, match="from_pipe"):
         dgprobe.probe(diffusers.StableDiffusionImg2ImgPipeline(**pipeline.components), "cat.png")
     with pytest.raises(dgprobe.InputError, match="takes no prompt"):
