@@ -10,8 +10,7 @@ foreach(folder ATen c10 caffe2 torch)
 endforeach()
 
 add_library(torch INTERFACE IMPORTED GLOBAL)
-target_include_directories(torch INTERFACE ${torch_headers} ${torch_headers}/torch/csrc/api/include)
 target_link_libraries(torch INTERFACE ${torch_folder}/lib/libtorch_cpu.so ${torch_folder}/lib/libc10.so)
 target_link_options(torch INTERFACE LINKER:--allow-shlib-undefined)
 # Before the environment's folder, which has the headers of another LibTorch.
-target_include_directories(dgprobe_options SYSTEM BEFORE INTERFACE ${torch_headers} ${torch_headers}/torch/csrc/api/include)
+include_directories(SYSTEM ${torch_headers} ${torch_headers}/torch/csrc/api/include)

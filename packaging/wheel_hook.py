@@ -51,7 +51,19 @@ def bundle(build: Path, folder: Path, torch_version: str) -> None:
         tool("x86_64-conda-linux-gnu-strip", binary)
         libraries = os.path.relpath(folder / "lib", binary.parent)
         tool("patchelf", "--force-rpath", "--set-rpath", f"$ORIGIN/{libraries}", binary)
+    for tables in folder.glob("lib/libicudata.so.*"):
+        leave_empty(tables)
     copy_licences({binary.name for binary in binaries} | {"DejaVuSans.ttf"}, folder / "licences")
+
+
+def leave_empty(tables: Path) -> None:
+    """ICU's tables would be a quarter of the wheel. libcurl links them for the domains of cookies,
+    which are never turned on."""
+    source = f"const char icudt{tables.suffix[1:]}_dat[256] = {{0}};"
+    compiler = TOOLS / "bin" / "x86_64-conda-linux-gnu-gcc"
+    options = ["-shared", "-nostdlib", f"-Wl,-soname,{tables.name}", "-xc", "-", "-o", str(tables)]
+    subprocess.run([str(compiler), *options], input=source, text=True, check=True)
+    tool("patchelf", "--remove-rpath", tables)
 
 
 def copy_licences(names: set[str], folder: Path) -> None:

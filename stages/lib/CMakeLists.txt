@@ -1,8 +1,6 @@
 # The library needs only LibTorch and header-only libraries. The rest are optional, so that it
 # builds on a GPU host that has just PyTorch's package.
-if(DGPROBE_TORCH)
-  include(${PROJECT_SOURCE_DIR}/packaging/pytorch.cmake)
-else()
+if(NOT DGPROBE_TORCH)
   find_package(Torch CONFIG REQUIRED GLOBAL)
 endif()
 find_package(OpenMP REQUIRED COMPONENTS CXX GLOBAL)
