@@ -99,12 +99,14 @@ def test_sigma_max_and_the_latent_are_the_pipelines_own(family):
     assert row.status == "ok"
     assert row.value == pytest.approx(truth, rel=1e-3)
 
-    found = dgprobe.invert(pipeline, image, steps=20, tolerance=1e-5, quiet=True, **options)
+    # Over 20 steps, this untrained network magnifies rounding to 6·10⁻⁴, as `round_trip_rms` says.
+    steps = 10 if family == "sdxl" else 20
+    found = dgprobe.invert(pipeline, image, steps=steps, tolerance=1e-5, quiet=True, **options)
     pipeline.scheduler = found.scheduler
     vae = getattr(pipeline, "vae", None) or getattr(pipeline, "vqvae", None)
     with torch.no_grad():
         floor = vae(image).sample if vae else image
-        again = call(pipeline, torch.from_numpy(found.latent), num_inference_steps=20, **options)
+        again = call(pipeline, torch.from_numpy(found.latent), num_inference_steps=steps, **options)
     expected = (floor.clamp(-1, 1).permute(0, 2, 3, 1).numpy() + 1) / 2
     assert np.sqrt(np.mean((again.images - expected) ** 2)) < 0.01 * expected.std()
     with mock.patch("torch.export.export", side_effect=AssertionError):
