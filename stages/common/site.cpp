@@ -16,12 +16,8 @@ Point fitting_point(const Context& context, const Model& model) {
   return point;
 }
 
-/// What the noise follows from. An encoder's rounding differs between devices, and its image does
-/// not.
-Tensor source_of(const Context& context, const Model& model, const Tensor& x0) {
-  if (model.autoencoder() == nullptr) return x0;
-  const ArtifactReader point = context.input("points").open();
-  return point.has_attribute("encoded") ? read_tensor(point, "image") : x0;
+Random for_point(const Random& random, const Point& point) {
+  return point.origin ? random.split(*point.origin) : random.split(point.x);
 }
 
 }  // namespace
@@ -32,7 +28,7 @@ Site::Site(const Context& context, int64_t timestep)
       x0(point.x.view({1, -1})),
       level(model->process().at(timestep)),
       denoiser(denoiser_of(context, *model, point, context.real("guidance"))),
-      random(stage_random(context).split(level.index).split(source_of(context, *model, x0))),
+      random(for_point(stage_random(context).split(level.index), point)),
       context_(context) {}
 
 Sites::Sites(std::span<const Context> contexts) {
@@ -63,11 +59,8 @@ void Sites::by_condition(std::span<Context> contexts,
 Tensor Site::image(const NoiseLevel& at) const {
   Tensor x = at.a * x0;
   if (context_.text("at") == "clean") return x;
-  return x + at.sigma * shared_random(context_)
-                            .split("at")
-                            .split(level.index)
-                            .split(source_of(context_, *model, x0))
-                            .normal(1, dimension());
+  Random noise = for_point(shared_random(context_).split("at").split(level.index), point);
+  return x + at.sigma * noise.normal(1, dimension());
 }
 
 Estimate Site::as_dimension(const Estimate& estimate) const {

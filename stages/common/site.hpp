@@ -11,7 +11,7 @@
 namespace dgprobe {
 
 /// Where a probe stage looks: one point x₀, one timestep, and the denoiser there. Its random draws
-/// follow from the seed, the stage, the timestep and the values of the point.
+/// follow from the seed, the stage, the timestep, and the values or the origin of the point.
 class Site {
  public:
   /// At the node's `t`.

@@ -26,7 +26,8 @@ void run(Context& context) {
     for (const char* name : {"x", "image"}) {
       if (point.has(name)) write_tensor(artifact, name, read_tensor(point, name));
     }
-    if (point.has_attribute("encoded")) artifact.set_attribute("encoded", int64_t{1});
+    if (point.has_attribute("origin"))
+      artifact.set_attribute("origin", point.attribute<int64_t>("origin"));
     if (point.has_attribute("note"))
       artifact.set_attribute("note", point.attribute<std::string>("note"));
     if (point.has_attribute("group"))

@@ -4,6 +4,7 @@
 
 #include "stages/common/declare.hpp"
 #include "stages/common/model_artifact.hpp"
+#include "stages/common/point_artifact.hpp"
 #include "stages/lib/formats/image_file.hpp"
 #include "stages/lib/formats/points.hpp"
 #include "stages/lib/models/autoencoder.hpp"
@@ -148,7 +149,7 @@ void run(Context& context) {
     write_tensor(artifact, "x", (are_images ? autoencoder_of(context).encode(row) : row)[0]);
     if (!model.image_shape.empty())
       write_tensor(artifact, "image", (are_images ? row : autoencoder_of(context).decode(row))[0]);
-    if (are_images) artifact.set_attribute("encoded", int64_t{1});
+    if (are_images) write_origin(artifact, row);
     if (!points.note.empty()) artifact.set_attribute("note", points.note);
     if (!group.empty()) context.annotate("group", group);
   }

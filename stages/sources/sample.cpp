@@ -3,6 +3,7 @@
 #include "stages/common/conditions.hpp"
 #include "stages/common/model_artifact.hpp"
 #include "stages/common/model_input.hpp"
+#include "stages/common/point_artifact.hpp"
 #include "stages/common/seeds.hpp"
 #include "stages/lib/process/sampler.hpp"
 
@@ -78,6 +79,7 @@ void run(Context& context) {
     std::erase_if(samples, std::not_fn(&Tensor::defined));
     ArtifactWriter& artifact = context.output("samples");
     write_tensor(artifact, "x", at::stack(samples));
+    write_origin(artifact, start);
     write_tensors(artifact, "condition", conditions[0]);
     return;
   }
@@ -86,6 +88,7 @@ void run(Context& context) {
     ArtifactWriter& artifact = context.output(fmt::format("sample[{}]", i));
     write_tensor(artifact, "x", samples[i]);
     write_tensor(artifact, "raw/start", start[i].view(model->shape()));
+    write_origin(artifact, start[i]);
     write_tensors(artifact, "condition", conditions[i]);
     if (model->autoencoder() != nullptr)
       write_tensor(artifact, "image", model->autoencoder()->decode(samples[i].unsqueeze(0))[0]);

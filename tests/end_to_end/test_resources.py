@@ -16,7 +16,7 @@ from tests.conftest import BUILD, IMAGES, ROOT
 FLOWS = f"""
 nodes:
   model: {{stage: untrained_unet, with: {{config: '{ROOT}/data/architectures/cifar10.json'}}}}
-  x0: {{stage: sample, in: {{model: model}}, with: {{steps: 1}}, resources: {{cpus: 2}}}}
+  x0: {{stage: sample, in: {{model: model}}, with: {{steps: 1}}}}
   basins:
     stage: basins
     in: {{model: model, points: x0}}
