@@ -37,7 +37,7 @@ void keep_quantities(Experiment& experiment, std::vector<std::string> quantities
   if (experiment.nodes.contains("unusual")) quantities.emplace_back("unusual");
   std::set<std::string> offered;
   Value& report = experiment.nodes.at("report");
-  if (experiment.nodes.contains("curve")) offered.insert("surprise");
+  if (experiment.nodes.contains("curve")) offered.insert({"surprise", "lid_lhsd_auto"});
   std::erase_if(report["in"]["rows"].children, [&](const Value& name) {
     const std::string& stage = experiment.nodes.at(name.text)["stage"].text;
     const std::vector<std::string>& gives = find_named(manifest.stages, stage)->quantities;
@@ -48,7 +48,8 @@ void keep_quantities(Experiment& experiment, std::vector<std::string> quantities
   for (const std::string& quantity : quantities) {
     if (!offered.contains(quantity)) {
       if (quantity == "unusual") option.fail("`unusual` needs a --reference");
-      if (quantity == "surprise") option.fail("`surprise` needs the calibrated recipe");
+      if (quantity == "surprise" || quantity == "lid_lhsd_auto")
+        option.fail(fmt::format("`{}` needs the calibrated recipe", quantity));
       option.fail(
           unknown_name("quantity for this recipe:", quantity, {offered.begin(), offered.end()}));
     }
@@ -81,6 +82,7 @@ void connect_curve(Experiment& experiment, const ProbeOptions& options) {
   if (has_grid || wants("all")) add_to_report(experiment, "lid_trace");
   if (!has_grid || wants("all") || wants("surprise") || options.quantities.empty())
     add_to_report(experiment, "curve");
+  if (wants("lid_lhsd_auto")) add_to_report(experiment, "lhsd_auto");
   if (!options.reference.empty()) add_to_report(experiment, "unusual");
   if (any_given({"target_error", "target_share", "max_samples"}))
     experiment.set("curve_samples", experiment.params.at("max_samples"));

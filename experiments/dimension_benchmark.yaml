@@ -69,6 +69,7 @@ nodes:
     grid: {spec: $specs}
   flipd: {stage: flipd, in: *site, grid: {spec: $specs, t: $fine_grid}}
   lhsd: {stage: lhsd, in: *site, grid: {spec: $specs, t: $fine_grid}}
+  lhsd_auto: {stage: lhsd_auto, in: *site, grid: {spec: $specs}}
   lid_count: {stage: lid_count, in: *site, grid: {spec: $specs, t: $coarse_grid}}
   lid_trace: {stage: lid_trace, in: *site, grid: {spec: $specs, t: $coarse_grid}}
   yeats: {stage: yeats, in: *site, grid: {spec: $specs, t: $coarse_grid}}
@@ -87,5 +88,5 @@ nodes:
     stage: dimension_table
     in:
       points: [few, many]
-      rows: [lid, flipd, lhsd, lid_count, lid_trace, yeats, local_pca, stanczuk]
+      rows: [lid, flipd, lhsd, lhsd_auto, lid_count, lid_trace, yeats, local_pca, stanczuk]
     publish: top

@@ -4,3 +4,5 @@ params:
   curve_samples: 0  # `max_samples`, once a target for the error is set
 nodes:
   curve: {stage: curve, in: {model: model, points: x0}, with: {levels: $curve_levels, max_samples: $curve_samples}}
+  # Only if its quantity is named.
+  lhsd_auto: {stage: lhsd_auto, in: {model: model, points: x0}}

@@ -69,7 +69,7 @@ ReportRow at_knee(const Curve& curve) {
 
 std::vector<Score> scores_of(const std::string& quantity, const Curves& curves,
                              const Truths& truths) {
-  if (quantity == "lid")
+  if (quantity == "lid" || quantity == "lid_lhsd_auto")
     return {score("its own", curves, truths, [](const Curve& curve) { return *curve.front(); })};
   std::vector<Score> scores{at_best_timestep(curves, truths)};
   if (quantity == "lid_flipd") scores.push_back(score("knee", curves, truths, at_knee));
@@ -90,7 +90,8 @@ void run(Context& context) {
 
   TextTable exact{{"model", "estimator", "timestep", "mean_absolute_error", "points", "not_ok",
                    "passes_per_point"}};
-  TextTable brief{{"model", "lid", "FLIPD, knee", "FLIPD, best t", "LHSD, best t"}};
+  TextTable brief{
+      {"model", "lid", "FLIPD, knee", "FLIPD, best t", "LHSD, its rule", "LHSD, best t"}};
   for (const auto& [model, estimators] : models) {
     std::map<std::string, std::string> cells;
     for (const auto& [quantity, curves] : estimators) {
@@ -102,7 +103,8 @@ void run(Context& context) {
             fmt::format("{:.2f} ({:.0f})", result.error, result.passes);
       }
     }
-    brief.push_back({model, cells["lid"], cells["knee"], cells["lid_flipd"], cells["lid_lhsd"]});
+    brief.push_back({model, cells["lid"], cells["knee"], cells["lid_flipd"], cells["lid_lhsd_auto"],
+                     cells["lid_lhsd"]});
   }
 
   const std::string key =

@@ -138,6 +138,17 @@ def test_real_images_have_no_gap_and_noise_no_small_dimension(dgprobe):
     assert run.array("points/trouser.png/lid/tangent_basis").shape == (16, 1, 28, 28)
 
 
+@pytest.mark.parametrize(
+    ("spec", "status"),
+    [("gaussian 7 in 40", "ok"), ("sphere 7 in 40", "ok"), ("gaussian 7 in 7", "unresolved")],
+)
+def test_lhsds_rule_needs_a_peak_on_each_side_of_its_cutoff(spec, status, dgprobe):
+    text = EXACT.replace("stage: lid,", "stage: lhsd_auto, with: {exact_up_to: 40},")
+    (row,) = dgprobe.experiment(text, spec=spec).rows().values()
+    assert row.status == status
+    assert row.value == pytest.approx(7, abs=0.01)
+
+
 def test_the_intervals_of_each_random_estimator_cover_the_truth(dgprobe):
     d, ambient, t = 300, 4200, 100
     stages = ["flipd", "lid_trace", "yeats", "plateau", "lid_count", "lhsd", "lid"]

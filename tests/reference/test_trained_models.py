@@ -108,6 +108,7 @@ nodes:
     assert scores["cube", "lid_flipd", "knee"]["passes_per_point"] == str(21 * len(flipd))
     assert error["cube", "lid", "its"] <= min(0.25, best / 2)
     estimators = {"lid_" + name for name in ["flipd", "lhsd", "count", "trace", "yeats", "pca"]}
+    estimators.add("lid_lhsd_auto")
     for model in ["gaussian", "cube", "curved", "blobs"]:
         assert {key[1] for key in scores if key[0] == model} == {"lid", "lid_stanczuk", *estimators}
     assert error["gaussian", "lid_pca", "best"] == error["gaussian", "lid_stanczuk", "best"] == 0
