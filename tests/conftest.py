@@ -92,9 +92,11 @@ class Dgprobe:
 
 @pytest.fixture(autouse=True, scope="session")
 def no_hub(tmp_path_factory):
-    """No test sees the user's token or cache, or reaches the real Hub unless it asks to."""
+    """No test sees the user's token, cache or timeouts, or reaches the real Hub unless it asks to."""
     with pytest.MonkeyPatch.context() as patch:
         for name in ["HF_TOKEN", "HF_TOKEN_PATH", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"]:
+            patch.delenv(name, raising=False)
+        for name in ["HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"]:
             patch.delenv(name, raising=False)
         patch.setenv("HF_HOME", str(tmp_path_factory.mktemp("huggingface")))
         patch.setenv("HF_HUB_OFFLINE", "1")
