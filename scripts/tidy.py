@@ -1,8 +1,9 @@
 """Runs clang-tidy on every file of a compile database.
 
 Most of its time would go on parsing LibTorch's headers. GCC's precompiled headers mean nothing to
-clang, so each is compiled again for it. A file that has passed is skipped until the command, the
-configuration, or any project file that it includes changes.
+clang, so each is compiled again for it, without the bodies of those libraries' functions. A file
+that has passed is skipped until the command, the configuration, or any project file that it
+includes changes.
 """
 
 import argparse
@@ -68,7 +69,7 @@ def main() -> int:
         return work / f"{header.parent.name}.pch"
 
     def precompile(header: Path, flags: list[str]) -> None:
-        command = ["clang-22", "-x", "c++-header", "-fpch-instantiate-templates", "-w", *flags]
+        command = ["clang-22", "-x", "c++-header", "-Xclang", "-skip-function-bodies", "-w", *flags]
         subprocess.run([*command, str(header), "-o", str(precompiled(header))], check=True)
 
     def check(source: Path) -> bool:

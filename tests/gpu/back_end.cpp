@@ -154,8 +154,9 @@ TORCH_LIBRARY_IMPL(aten, CUDA, library) {
   library.impl("copy_", copy);
   c10::Dispatcher& dispatcher = c10::Dispatcher::singleton();
   for (const c10::OperatorName& name : dispatcher.getAllOpNames()) {
-    if (name.name.starts_with("aten::") &&
-        dispatcher.findOp(name)->hasKernelForDispatchKey(c10::DispatchKey::CPU)) {
+    const std::optional<c10::OperatorHandle> op = dispatcher.findOp(name);
+    if (op && name.name.starts_with("aten::") &&
+        op->hasKernelForDispatchKey(c10::DispatchKey::CPU)) {
       library.impl(c10::toString(name).c_str(),
                    torch::CppFunction::makeFromBoxedFunction<&run_on_host>());
     }
