@@ -3,6 +3,8 @@
 JOBS ?= $(shell nproc)
 # The version of PyTorch that `make wheel` builds for.
 TORCH ?= 2.16
+# pytest's markers.
+TESTS := not long
 FASHION_MNIST ?= /usr/share/datasets/fashion-mnist
 
 # The wheel's build sets these two: its own folder, and PyTorch's.
@@ -16,7 +18,7 @@ BENCH := --benchmark_counters_tabular=true $(ARGS)
 
 SYNTHETIC := table1 figure1 figure2 figure3 figure4 figure5
 
-.PHONY: build install package wheel test-wheel test test-slurm lint format bench bench-peer bench-engine clean \
+.PHONY: build install package wheel test-wheel test test-long test-slurm lint format bench bench-peer bench-engine clean \
   synthetic-converged dimension-benchmark uses \
   $(addprefix reproduce-,all $(SYNTHETIC) table2 table3 table4 figure6 figure7)
 .NOTPARALLEL:
@@ -71,7 +73,10 @@ test: build .toolchain/reference/networks.txt
 	@$(CMAKE) --build build --parallel $(JOBS) --target tests
 	build/tests/engine_tests --gtest_brief=1
 	build/tests/library_tests --gtest_brief=1
-	OMP_WAIT_POLICY=passive $(PYTHON) -m pytest --numprocesses 2 --dist loadfile
+	OMP_WAIT_POLICY=passive $(PYTHON) -m pytest --numprocesses 2 --dist loadfile -m "$(TESTS)"
+
+test-long:
+	@$(MAKE) test TESTS=long
 
 # ARGS go to Google Benchmark, as in ARGS=--benchmark_filter=cifar10.
 bench: build

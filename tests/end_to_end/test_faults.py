@@ -153,6 +153,7 @@ nodes:
 """
 
 
+@pytest.mark.long
 def test_training_goes_on_from_its_checkpoint_to_the_same_bytes(tmp_path):
     (tmp_path / "train.yaml").write_text(TRAINING)
     driver = start(tmp_path, "run", "train.yaml", "-j", 1)

@@ -60,7 +60,15 @@ def test_the_default_probe_draws_the_cpus_noise_and_shares_its_inputs(dgprobe, g
     assert "curve" in on_gpu.nodes("ran")
 
 
-@pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "sdxl",
+        "pixart",
+        "flux",
+        *(pytest.param(name, marks=pytest.mark.long) for name in ["sd15", "dit", "sd3", "ncsnpp"]),
+    ],
+)
 def test_each_exported_family_stays_on_the_device(name, dgprobe, gpu, tmp_path):
     family = FAMILIES[name]
     family.save(family.seeded(), tmp_path / "model")

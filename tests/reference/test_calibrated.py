@@ -114,6 +114,7 @@ def test_a_point_far_from_the_data_is_unresolved(distance, ambient, dgprobe):
     assert "lies off the data" in run.stderr
 
 
+@pytest.mark.long
 def test_an_untrained_network_gets_no_small_dimension(dgprobe):
     config = dict(checkpoints.load(MODEL).config)
     model = checkpoints.save(checkpoints.seeded_unet(config), dgprobe.folder / "untrained")
@@ -122,6 +123,7 @@ def test_an_untrained_network_gets_no_small_dimension(dgprobe):
     assert lid.status == "unresolved" or lid.value == 784
 
 
+@pytest.mark.long
 def test_real_images_have_no_gap_and_noise_no_small_dimension(dgprobe):
     np.save(dgprobe.folder / "noise.npy", np.random.default_rng(1).uniform(-1, 1, (28, 28)))
     run = dgprobe.probe(
@@ -149,6 +151,7 @@ def test_lhsds_rule_needs_a_peak_on_each_side_of_its_cutoff(spec, status, dgprob
     assert row.value == pytest.approx(7, abs=0.01)
 
 
+@pytest.mark.long
 def test_the_intervals_of_each_random_estimator_cover_the_truth(dgprobe):
     d, ambient, t = 300, 4200, 100
     stages = ["flipd", "lid_trace", "yeats", "plateau", "lid_count", "lhsd", "lid"]
@@ -200,6 +203,7 @@ def power_iteration_passes(values, rng):
         weights = weights * (values / values[0]) ** 4
 
 
+@pytest.mark.long
 def test_against_dense_jacobians_of_the_bundled_model(dgprobe):
     timesteps = [4, 30, 100, 300]
     text = f"""

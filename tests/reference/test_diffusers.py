@@ -49,7 +49,9 @@ def test_the_bundled_model(t):
     assert_passes_match(checkpoints.load(MODEL), MODEL, t, vectors=3)
 
 
-@pytest.mark.parametrize(("name", "vectors"), [("cifar10", 2), ("celebahq", 1)])
+@pytest.mark.parametrize(
+    ("name", "vectors"), [("cifar10", 2), pytest.param("celebahq", 1, marks=pytest.mark.long)]
+)
 def test_googles_architectures(name, vectors, tmp_path):
     unet = checkpoints.seeded_unet(checkpoints.ARCHITECTURES[name], seed=1)
     assert_passes_match(unet, checkpoints.save(unet, tmp_path / "model"), 123, vectors)

@@ -207,6 +207,7 @@ def test_a_batch_that_is_not_the_first_axis(tmp_path):
     assert "all" not in compare(family, tmp_path)
 
 
+@pytest.mark.long
 def test_the_bundled_model_exported_gives_the_report_of_the_built_in_one(dgprobe):
     family = Family(lambda: checkpoints.load(MODEL), plain, (1, 28, 28))
     family.save(Call(family.build(), plain), dgprobe.folder / "model")

@@ -49,6 +49,7 @@ def test_an_exact_latent_with_a_spike_is_flagged_and_one_without_is_the_default(
     assert all(error < 5e-4 for error in np.array(column(default, "round_trip_rms"))[~spiked])
 
 
+@pytest.mark.long
 def test_where_the_sampler_folds_the_report_says_so(dgprobe):
     unet = checkpoints.load(MODEL)
     noise = torch.randn(1, 1, 28, 28, generator=torch.Generator().manual_seed(2))
@@ -108,6 +109,7 @@ def test_both_errors_of_a_scheduler_that_clips_are_given(shared_dgprobe):
         assert "clip_sample=False, thresholding=False" in text
 
 
+@pytest.mark.long
 def test_the_verdict_is_about_the_samplers_worst_step(dgprobe):
     Image.new("L", (28, 28), 0).save(dgprobe.folder / "black.png")
     inputs = [dgprobe.folder / "black.png", IMAGES / "pullover.png"]

@@ -122,6 +122,7 @@ def test_every_dimension_is_only_an_upper_bound(dgprobe):
     assert "Dimension: at most 12." in said
 
 
+@pytest.mark.long
 def test_the_error_bar_of_a_count_covers_the_choice_of_the_noised_point(dgprobe):
     run = dgprobe.experiment(f"""
 include: [probe/files.yaml]

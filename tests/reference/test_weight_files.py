@@ -93,6 +93,7 @@ def test_other_files_get_a_message_that_names_the_cause(write, message, bin_file
     assert message in dgprobe.experiment(LOAD, status=2).stderr
 
 
+@pytest.mark.long
 def test_mutated_files_are_read_or_refused_under_the_sanitizers(tmp_path):
     """FUZZ_RUNS and FUZZ_SEED make a longer or another search."""
     weights = torch.nn.Conv2d(2, 3, 2).state_dict()

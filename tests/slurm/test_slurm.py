@@ -13,7 +13,7 @@ def jobs(state="all"):
 
 
 def test_table_2_has_the_same_bytes_although_its_training_is_cancelled(tmp_path):
-    command = ["run", ROOT / "experiments/table2.yaml", "--json"]
+    command = ["run", ROOT / "experiments/table2.yaml", "--json", "--set", "test_clouds=1"]
     driver = start(tmp_path, *command, *SLURM)
     wait_until(lambda: [p for p in tmp_path.glob(".dgprobe/checkpoints/*") if not p.suffix])
     slurm("scancel", *jobs("running"))
