@@ -92,7 +92,7 @@ class Dgprobe:
 
 @pytest.fixture(autouse=True, scope="session")
 def no_hub(tmp_path_factory):
-    """No test sees the user's token, cache or timeouts, or reaches the real Hub unless it asks to."""
+    """No test sees the user's token, cache or timeouts, or reaches the real Hub unasked."""
     with pytest.MonkeyPatch.context() as patch:
         for name in ["HF_TOKEN", "HF_TOKEN_PATH", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"]:
             patch.delenv(name, raising=False)
