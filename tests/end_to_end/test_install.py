@@ -37,6 +37,10 @@ def test_it_runs_without_the_checkout_or_an_environment(prefix, tmp_path):
         assert str(ROOT) not in libraries + str(program.resolve())
 
 
+def test_it_takes_at_most_1300_megabytes(prefix):
+    assert int(subprocess.check_output(["du", "-sb", prefix], text=True).split()[0]) <= 1.3e9
+
+
 def test_the_library_example_builds_and_agrees_with_the_program(prefix, tmp_path):
     environment = os.environ | {
         "PATH": f"{TOOLS}:{os.environ['PATH']}",
