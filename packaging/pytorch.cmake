@@ -11,6 +11,7 @@ endforeach()
 
 add_library(torch INTERFACE IMPORTED GLOBAL)
 target_link_libraries(torch INTERFACE ${torch_folder}/lib/libtorch_cpu.so ${torch_folder}/lib/libc10.so)
-target_link_options(torch INTERFACE LINKER:--allow-shlib-undefined)
+# The build runs the worker, which would otherwise load the environment's LibTorch.
+target_link_options(torch INTERFACE LINKER:--allow-shlib-undefined LINKER:-rpath,${torch_folder}/lib)
 # Before the environment's folder, which has the headers of another LibTorch.
 include_directories(SYSTEM ${torch_headers} ${torch_headers}/torch/csrc/api/include)
