@@ -33,6 +33,8 @@ Graph graph_of(const Arguments& arguments, Session& session) {
   const fs::path library = fs::canonical(prefix() / "share/dgprobe/experiments");
   if (arguments.command == "invert")
     return inversion_graph(arguments.probe, arguments.assignments, session.manifest, library);
+  if (arguments.command == "train")
+    return training_graph(arguments.probe, arguments.assignments, session.manifest, library);
   if (arguments.run.experiment.empty())
     return probe_graph(arguments.probe, arguments.assignments, session.manifest, library, session);
   Experiment experiment = Experiment::read({arguments.run.experiment}, library);
@@ -55,7 +57,8 @@ Graph graph_of(const Arguments& arguments, Session& session) {
 }
 
 std::string explain(const Arguments& arguments, Session& session) {
-  if (arguments.run.experiment.empty() && arguments.probe.model.empty()) {
+  if (arguments.run.experiment.empty() && arguments.probe.model.empty() &&
+      arguments.probe.inputs.empty()) {
     const RunRecord run = find_run(session.store, "");
     fmt::println(stderr, "As of {}, when `dgprobe {}` last changed anything:", run.header.started,
                  printable(run.header.command));
@@ -119,7 +122,8 @@ int run_program(Arguments arguments) {
   arguments.run.insert = {.suffix = ".html", .mark = kRunDetails, .text = details_as_html};
   Session session(arguments.run, manifest);
   const std::string& command = arguments.command;
-  if (command == "run" || command == "probe" || command == "invert") run(arguments, session);
+  if (command == "run" || command == "probe" || command == "invert" || command == "train")
+    run(arguments, session);
   if ((command == "verify" || command == "gc" || command == "show") && !session.store.exists())
     throw InputError(fmt::format("there is no store at {}", arguments.run.store.string()));
   if (command == "verify") return verify(arguments, session);

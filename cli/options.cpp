@@ -104,8 +104,8 @@ CLI::Option* add_model(CLI::App& command, ProbeOptions& options) {
       ->allow_extra_args(false);
   return command
       .add_option("--model", options.model,
-                  "A diffusers folder, a Hugging Face name, or a folder with an exported model.pt2 "
-                  "or a TorchScript model.pt")
+                  "A diffusers folder, a Hugging Face name, a folder that `train` wrote, or one "
+                  "with an exported model.pt2 or a TorchScript model.pt")
       ->type_name("MODEL");
 }
 
@@ -139,25 +139,21 @@ void add_inversion_options(CLI::App& command, Arguments& arguments) {
       "Also find each step's spectral ρ, for about ten times the passes");
 }
 
-CLI::Option* add_probe_options(CLI::App& command, ProbeOptions& options) {
-  CLI::Option* model = add_model(command, options);
-  add_inputs(command, options, "; without it, a sample of the model")->needs(model);
+void add_probe_options(CLI::App& command, ProbeOptions& options) {
+  add_model(command, options);
+  add_inputs(command, options, "; without it, a sample of the model");
   command
       .add_option("--reference", options.reference,
                   "Typical points of your own, from which each input's distance is scored")
-      ->type_name("PATH")
-      ->needs(model);
+      ->type_name("PATH");
   command.add_option("--recipe", options.recipe, "Which settings the steps use")
       ->type_name("NAME")
-      ->capture_default_str()
-      ->needs(model);
+      ->capture_default_str();
   command
       .add_option("--quantities", options.quantities,
                   "Run only what these quantities need; `all` is the whole recipe")
       ->type_name("A,B")
-      ->delimiter(',')
-      ->needs(model);
-  return model;
+      ->delimiter(',');
 }
 
 /// The Python package says in DGPROBE_CUDA which major version of CUDA its LibTorch has, if any.
@@ -181,10 +177,17 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_experiment(run, arguments)->required();
   add_run_options(run, arguments);
 
-  CLI::App& probe = add("probe", "Measure a model's geometry at some points",
-                        "--model data/fashion-ddpm --input data/fashion-images");
-  add_probe_options(probe, arguments.probe)->required();
+  CLI::App& probe = add(
+      "probe",
+      "Measure a model's geometry at some points, or without a model the dimension of some data",
+      "--model data/fashion-ddpm --input data/fashion-images");
+  add_probe_options(probe, arguments.probe);
   add_run_options(probe, arguments);
+
+  CLI::App& train = add("train", "Train a model on a table, an array or a folder of small images",
+                        "--input cells.csv --out cells-model");
+  add_inputs(train, arguments.probe, "")->required();
+  add_run_options(train, arguments);
 
   CLI::App& invert =
       add("invert",
@@ -197,7 +200,9 @@ void add_commands(CLI::App& app, Arguments& arguments) {
       add("explain",
           "Say why each node of an experiment or a probe will run, or without either why it ran",
           "experiments/table2.yaml --set 'kappa_grid=[2,50]'");
-  add_experiment(explain, arguments)->excludes(add_probe_options(explain, arguments.probe));
+  add_probe_options(explain, arguments.probe);
+  add_experiment(explain, arguments)
+      ->excludes("--model", "--input", "--reference", "--recipe", "--quantities");
   add_run_options(explain, arguments);
 
   CLI::App& graph =
@@ -274,9 +279,13 @@ std::optional<Arguments> parse_arguments(int argc, char** argv) {
   arguments.command = command.get_name();
   RunOptions& run = arguments.run;
   run.command = fmt::to_string(fmt::join(argv + 1, argv + argc, " "));
-  run.probe = arguments.command == "invert"
-                  ? "invert " + arguments.probe.model
-                  : fmt::format("probe {} {}", arguments.probe.model, arguments.probe.recipe);
+  const ProbeOptions& probe = arguments.probe;
+  if (probe.model.empty() && probe.inputs.empty() && arguments.command == "probe")
+    throw InputError("--model or --input is required; --help says more");
+  if (probe.model.empty() && !probe.prompts.empty()) throw InputError("--prompt requires --model");
+  run.probe = arguments.command == "invert" || arguments.command == "train"
+                  ? arguments.command + " " + probe.model
+                  : fmt::format("probe {} {}", probe.model, probe.recipe);
   if (arguments.command == "probe") run.only = arguments.probe.quantities;
   if (const CLI::Option* device = command.get_option_no_throw("--device"))
     choose_device(run, device->count() > 0);

@@ -12,6 +12,9 @@
 namespace dgprobe::pipeline {
 namespace {
 
+/// The quantities that curve.yaml adds to the calibrated recipe.
+constexpr std::array kCalibratedOnly{"surprise", "lid_lhsd_auto"};
+
 std::string name_in(const std::string& assignment) {
   return assignment.substr(0, assignment.find_first_of(" ="));
 }
@@ -37,7 +40,7 @@ void keep_quantities(Experiment& experiment, std::vector<std::string> quantities
   if (experiment.nodes.contains("unusual")) quantities.emplace_back("unusual");
   std::set<std::string> offered;
   Value& report = experiment.nodes.at("report");
-  if (experiment.nodes.contains("curve")) offered.insert({"surprise", "lid_lhsd_auto"});
+  if (experiment.nodes.contains("curve")) offered.insert_range(kCalibratedOnly);
   std::erase_if(report["in"]["rows"].children, [&](const Value& name) {
     const std::string& stage = experiment.nodes.at(name.text)["stage"].text;
     const std::vector<std::string>& gives = find_named(manifest.stages, stage)->quantities;
@@ -48,7 +51,7 @@ void keep_quantities(Experiment& experiment, std::vector<std::string> quantities
   for (const std::string& quantity : quantities) {
     if (!offered.contains(quantity)) {
       if (quantity == "unusual") option.fail("`unusual` needs a --reference");
-      if (quantity == "surprise" || quantity == "lid_lhsd_auto")
+      if (std::ranges::contains(kCalibratedOnly, quantity))
         option.fail(fmt::format("`{}` needs the calibrated recipe", quantity));
       option.fail(
           unknown_name("quantity for this recipe:", quantity, {offered.begin(), offered.end()}));
@@ -130,7 +133,10 @@ Experiment read_with_conditions(std::vector<fs::path> files, const ProbeOptions&
 
 void set_sources(Experiment& experiment, const ProbeOptions& options,
                  const std::vector<std::string>& assignments) {
-  experiment.set("model", Value::literal(options.model, Location::of_option("--model")));
+  const Location model = Location::of_option("--model");
+  if (!options.model.empty()) experiment.set("model", Value::literal(options.model, model));
+  if (experiment.params.contains("check"))
+    experiment.set("check", Value::literal((fs::path(options.model) / "check").string(), model));
   if (!options.inputs.empty())
     experiment.set("input", Value::literals(options.inputs, Location::of_option("--input")));
   if (!options.reference.empty())
@@ -140,23 +146,45 @@ void set_sources(Experiment& experiment, const ProbeOptions& options,
   const std::string name = fs::is_directory(options.model)
                                ? fs::canonical(options.model).filename().string()
                                : options.model;
-  experiment.set("report.model_name", Value::literal(name, Location::of_option("--model")));
+  if (experiment.nodes.contains("report"))
+    experiment.set("report.model_name", Value::literal(name, model));
   for (const std::string& assignment : assignments) experiment.set(assignment);
   // Other models know their shape, and need not be read again when the inputs change.
-  if (options.inputs.empty() || !fs::exists(fs::path(options.model) / "model.pt")) return;
+  if (options.inputs.empty() || options.model.empty() ||
+      !fs::exists(fs::path(options.model) / "model.pt"))
+    return;
   experiment.set("model.like", experiment.params.at("input"));
   experiment.set("model.dataset", experiment.params.at("dataset"));
   experiment.set("model.columns", experiment.params.at("columns"));
 }
 
+/// The files that give `model` and its points `x0`.
+std::vector<fs::path> sources_of(const ProbeOptions& options, const fs::path& library) {
+  if (options.inputs.empty()) return {library / "probe/samples.yaml"};
+  if (options.model.empty()) return {library / "probe/train.yaml", library / "probe/rows.yaml"};
+  if (fs::exists(fs::path(options.model) / "row_model.json"))
+    return {library / "probe/trained.yaml", library / "probe/rows.yaml"};
+  return {library / "probe/files.yaml"};
+}
+
+Graph whole_graph(const std::vector<fs::path>& files, const ProbeOptions& options,
+                  const std::vector<std::string>& assignments, const Manifest& manifest,
+                  const fs::path& library) {
+  Experiment experiment = read_with_conditions(files, options, assignments, library);
+  set_sources(experiment, options, assignments);
+  return subgraph(build_graph(std::move(experiment), manifest), {});
+}
+
 }  // namespace
+
+Graph training_graph(const ProbeOptions& options, const std::vector<std::string>& assignments,
+                     const Manifest& manifest, const fs::path& library) {
+  return whole_graph({library / "probe/save.yaml"}, options, assignments, manifest, library);
+}
 
 Graph inversion_graph(const ProbeOptions& options, const std::vector<std::string>& assignments,
                       const Manifest& manifest, const fs::path& library) {
-  Experiment experiment =
-      read_with_conditions({library / "probe/invert.yaml"}, options, assignments, library);
-  set_sources(experiment, options, assignments);
-  return subgraph(build_graph(std::move(experiment), manifest), {});
+  return whole_graph({library / "probe/invert.yaml"}, options, assignments, manifest, library);
 }
 
 Graph probe_graph(const ProbeOptions& options, const std::vector<std::string>& assignments,
@@ -165,10 +193,17 @@ Graph probe_graph(const ProbeOptions& options, const std::vector<std::string>& a
   const bool is_default = has_curve && options.quantities.empty();
   if (!has_curve && !options.reference.empty())
     Location::of_option("--reference").fail("it needs the calibrated recipe");
-  std::vector files{recipe_path(options.recipe, library),
-                    library / (options.inputs.empty() ? "probe/samples.yaml" : "probe/files.yaml")};
+  std::vector<fs::path> files = sources_of(options, library);
+  const bool is_of_rows = files.back().stem() == "rows";
+  if (is_of_rows && has_curve && options.reference.empty() &&
+      (is_default || options.quantities == std::vector<std::string>{"lid"})) {
+    files.push_back(library / "probe/data_report.yaml");
+    return whole_graph(files, options, assignments, manifest, library);
+  }
+  // The data's `lid` replaces the model's.
+  if (is_default) files.insert(files.begin(), library / "probe/default.yaml");
+  files.insert(files.begin(), recipe_path(options.recipe, library));
   if (has_curve) files.push_back(library / "probe/curve.yaml");
-  if (is_default) files.push_back(library / "probe/default.yaml");
   if (!options.reference.empty()) files.push_back(library / "probe/reference.yaml");
   Experiment experiment = read_with_conditions(files, options, assignments, library);
   set_sources(experiment, options, assignments);
@@ -178,7 +213,9 @@ Graph probe_graph(const ProbeOptions& options, const std::vector<std::string>& a
 
   // Alone, so that a large folder of inputs is not listed twice.
   Experiment only_model = experiment;
-  std::erase_if(only_model.nodes, [](const auto& node) { return node.first != "model"; });
+  std::erase_if(only_model.nodes,
+                [](const auto& node) { return node.first != "model" && node.first != "data"; });
+  if (!options.model.empty()) only_model.nodes.erase("data");
   Graph model = build_graph(std::move(only_model), manifest);
   const Json facts = preflight(model, session).back().facts;
   if (facts.contains("timesteps")) fit_default_grids(experiment, facts["timesteps"]);

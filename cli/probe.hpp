@@ -25,4 +25,8 @@ Graph probe_graph(const ProbeOptions& options, const std::vector<std::string>& a
 Graph inversion_graph(const ProbeOptions& options, const std::vector<std::string>& assignments,
                       const Manifest& manifest, const fs::path& library);
 
+/// The same for `dgprobe train`.
+Graph training_graph(const ProbeOptions& options, const std::vector<std::string>& assignments,
+                     const Manifest& manifest, const fs::path& library);
+
 }  // namespace dgprobe::pipeline

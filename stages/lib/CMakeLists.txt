@@ -57,5 +57,6 @@ foreach(isa avx2 avx512 avx512_bf16)
 endforeach()
 
 target_sources(geometry PRIVATE ${sources})
-set_source_files_properties(network/kernels/cpu_sweeps.cpp network/kernels/row_sweeps.cpp PROPERTIES
+set_source_files_properties(network/kernels/cpu_sweeps.cpp network/kernels/row_sweeps.cpp
+  models/onednn_row_step.cpp PROPERTIES
   COMPILE_OPTIONS "-O3;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)

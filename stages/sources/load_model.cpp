@@ -4,6 +4,7 @@
 #include "stages/common/footprint.hpp"
 #include "stages/lib/formats/points.hpp"
 #include "stages/lib/models/checkpoint.hpp"
+#include "stages/lib/models/row_model.hpp"
 #include "stages/lib/models/torchscript.hpp"
 
 namespace dgprobe {
@@ -45,7 +46,10 @@ Json inspect(const Context& context) try {
     require_condition(model.inputs, merged(model.usual_condition, model.null_condition));
   if (model.architecture == "exported")
     ExportedNetwork::check("model.pt2", model.weights, model.process.at(0).t);
-  return facts_of(std::move(model), context.device());
+  const Json rows = model.architecture == kRowArchitecture ? Json::parse(model.config) : Json();
+  Json facts = facts_of(std::move(model), context.device());
+  if (!rows.is_null()) facts["rows"] = rows;
+  return facts;
 } catch (const MissingCondition& error) {
   throw InputError(fmt::format(
       "{}. Choose a class with --set class=N, or give each point's condition with --set "
@@ -59,7 +63,8 @@ const Stage stage(
     {
         .name = "load_model",
         .summary = "Reads a diffusers `UNet2DModel`, or any network as an exported `model.pt2` or "
-                   "a TorchScript `model.pt`, with its scheduler and any autoencoder.",
+                   "a TorchScript `model.pt`, with its scheduler and any autoencoder. It also "
+                   "reads a folder of `dgprobe train`.",
         .params =
             {
                 {.name = "source",

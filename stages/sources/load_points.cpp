@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "stages/common/declare.hpp"
-#include "stages/common/model_artifact.hpp"
+#include "stages/common/data_artifact.hpp"
 #include "stages/common/point_artifact.hpp"
+#include "stages/common/row_format.hpp"
 #include "stages/lib/formats/image_file.hpp"
 #include "stages/lib/formats/points.hpp"
 #include "stages/lib/models/autoencoder.hpp"
@@ -21,15 +21,20 @@ int64_t memory_for(const InputFile& file, const Tensor& values) {
   return static_cast<int64_t>(std::filesystem::file_size(file.path) + (3 * values.nbytes()));
 }
 
-/// What the files are read as: the model's points, or the images of its autoencoder.
+/// What the files are read as: the model's points, the images of its autoencoder, or rows like
+/// those that it was trained on.
 class Reader {
  public:
-  Reader(const Context& context, PointFormat points, const std::vector<int64_t>& image_shape)
-      : points_(std::move(points)) {
-    points_.dataset = context.text("dataset");
-    points_.columns = context.param("columns");
-    images_ = {.shape = image_shape, .dataset = points_.dataset, .columns = points_.columns};
-  }
+  /// `facts` are the model's.
+  Reader(const Context& context, const Json& facts)
+      : rows_(row_format(context, facts.value("rows", Json()))),
+        points_{.shape = rows_.shape.empty() ? facts.at("shape").get<std::vector<int64_t>>()
+                                             : rows_.shape,
+                .latent = facts.at("latent"),
+                .dataset = rows_.dataset,
+                .columns = rows_.columns},
+        images_{
+            .shape = facts.at("image_shape"), .dataset = rows_.dataset, .columns = rows_.columns} {}
 
   [[nodiscard]] const PointFormat& format() const {
     return images_.shape.empty() ? points_ : images_;
@@ -42,6 +47,10 @@ class Reader {
   /// Also whether they are images to encode. An array that has the shape of codes is taken as
   /// codes.
   [[nodiscard]] std::pair<Points, bool> read(const InputFile& file) const {
+    if (!rows_.shape.empty()) {
+      const Rows rows = read_rows(file.path, rows_);
+      return {{.x = rows.x, .note = rows.note}, false};
+    }
     if (images_.shape.empty()) return {read_points(file.path, points_), false};
     try {
       if (kind_of(file.path) != FileKind::image && images_.shape != points_.shape)
@@ -53,6 +62,7 @@ class Reader {
   }
 
  private:
+  RowFormat rows_;
   PointFormat points_;
   PointFormat images_;
 };
@@ -84,7 +94,7 @@ const Autoencoder& autoencoder_of(const Context& context) {
 /// decodes only those.
 Json inspect(const Context& context) {
   const ModelFacts model = ModelFacts::of(context);
-  const Reader reader(context, {.shape = model.shape, .latent = model.latent}, model.image_shape);
+  const Reader reader(context, context.facts("model"));
   const std::vector<InputFile> files = context.files("files");
   int64_t points = 0;
   int64_t memory = 0;
@@ -114,22 +124,32 @@ Json inspect(const Context& context) {
           {"links", {{"files", links}}}};
 }
 
+struct Outline {
+  Json facts;
+  std::optional<Coordinates> coordinates{};  ///< If the model was trained on rows.
+};
+
 /// A worker keeps the last one's, as opening a model takes longer than reading a small file.
-const ModelFacts& shapes_of(const Context& context) {
+const Outline& outline_of(const Context& context) {
   static std::string loaded;
-  static ModelFacts facts;
+  static Outline outline;
   const pipeline::InputItem input = context.input("model");
-  if (loaded == input.digest) return facts;
+  if (loaded == input.digest) return outline;
   const ArtifactReader model = input.open();
-  facts = {.shape = model.read<int64_t>("shape"), .latent = model.has_attribute("latent")};
+  ModelFacts facts{.shape = model.read<int64_t>("shape"), .latent = model.has_attribute("latent")};
   if (model.has("image_shape")) facts.image_shape = model.read<int64_t>("image_shape");
+  outline = {.facts = facts.json()};
+  if (model.attribute<std::string>("architecture") == kRowArchitecture) {
+    outline.facts["rows"] = read_row_config(model);
+    outline.coordinates = Coordinates::from(read_tensors(model, "weights"));
+  }
   loaded = input.digest;
-  return facts;
+  return outline;
 }
 
 void run(Context& context) {
-  const ModelFacts& model = shapes_of(context);
-  const Reader reader(context, {.shape = model.shape, .latent = model.latent}, model.image_shape);
+  const auto& [facts, coordinates] = outline_of(context);
+  const Reader reader(context, facts);
   const InputFile file = context.files("files").front();
   if (reader.passes_over(file)) return;
   Points points;
@@ -145,9 +165,10 @@ void run(Context& context) {
   for (int64_t i = 0; i < points.x.size(0); ++i) {
     ArtifactWriter& artifact =
         context.output(points.x.size(0) == 1 ? file.name : fmt::format("{}[{}]", file.name, i));
-    const Tensor row = points.x.narrow(0, i, 1);
+    Tensor row = points.x.narrow(0, i, 1);
+    if (coordinates) row = coordinates->encode(row);
     write_tensor(artifact, "x", (are_images ? autoencoder_of(context).encode(row) : row)[0]);
-    if (!model.image_shape.empty())
+    if (!facts.at("image_shape").empty())
       write_tensor(artifact, "image", (are_images ? row : autoencoder_of(context).decode(row))[0]);
     if (are_images) write_origin(artifact, row);
     if (!points.note.empty()) artifact.set_attribute("note", points.note);
@@ -161,19 +182,12 @@ const Stage stage(
         .summary = "Reads images, arrays and tables in the model's shape and units. A file of a "
                    "folder that cannot be read is left out, and reported.",
         .inputs = {model_input(/*is_run=*/false)},
-        .params = {{.name = "files",
-                    .type = Type::files,
-                    .doc = "Images, arrays, tables or clouds, or folders of them.",
-                    .extensions = point_extensions(),
-                    .each = true},
-                   text_param(
-                       "dataset", "",
-                       "The array to take in an HDF5, `.npz` or `.pt` file, if several fit."),
-                   {.name = "columns",
-                    .type = Type::text,
-                    .fallback = Json::array(),
-                    .doc = "The columns to take in a table, by name or by number from 1.",
-                    .list = true}},
+        .params =
+            with_file_choices({{.name = "files",
+                                .type = Type::files,
+                                .doc = "Images, arrays, tables or clouds, or folders of them.",
+                                .extensions = point_extensions(),
+                                .each = true}}),
         .output = "points",
         .writes = "`x`, its `image` if the model has an autoencoder, the attribute `note` if "
                   "it was resized or otherwise changed, and the attribute `group` if it has one.",

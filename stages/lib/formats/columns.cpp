@@ -132,7 +132,7 @@ Tensor values_of(const Table& table, const Columns& columns) {
   for (const size_t place : columns) {
     const Column& column = table.columns[place];
     if (!column.fault.empty()) refuse(table.path, "{}", column.fault);
-    values.push_back(at::tensor(column.values));
+    values.push_back(at::tensor(column.values, at::kDouble));
   }
   return at::stack(values, 1);
 }

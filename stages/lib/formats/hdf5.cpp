@@ -132,9 +132,11 @@ Tensor read_hdf5(const fs::path& path, const std::string& name) {
   check_array_size(path, name, shape);
   const Handle type(H5Dget_type(*array));
   const bool bytes = H5Tget_size(*type) == 1 && H5Tget_sign(*type) == H5T_SGN_NONE;
-  Tensor values = at::empty(shape, bytes ? at::kByte : at::kFloat);
-  if (H5Dread(*array, bytes ? H5T_NATIVE_UINT8 : H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT,
-              values.data_ptr()) < 0)
+  std::pair kept(at::kFloat, H5T_NATIVE_FLOAT);
+  if (bytes) kept = {at::kByte, H5T_NATIVE_UINT8};
+  if (H5Tget_size(*type) > sizeof(float)) kept = {at::kDouble, H5T_NATIVE_DOUBLE};
+  Tensor values = at::empty(shape, kept.first);
+  if (H5Dread(*array, kept.second, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data_ptr()) < 0)
     refuse(path, "has '{}' damaged, or compressed by something other than gzip or szip", name);
   return values;
 }

@@ -125,21 +125,10 @@ ArrayFile array_file(const fs::path& path, const PointFormat& format) {
                                                        {FileKind::npz, ArrayFormat::npz},
                                                        {FileKind::torch, ArrayFormat::torch}};
   return {path, formats.at(kind_of(path)), format.dataset, [&](const Shape& given) {
-            return format.shape.empty() || !as_points(given, format.shape).empty() ||
+            if (format.shape.empty()) return given.size() > 1;
+            return !as_points(given, format.shape).empty() ||
                    has_channels_last(given, format.shape);
           }};
-}
-
-/// In the file's own shape and type.
-Tensor read_array(const fs::path& path, const PointFormat& format) {
-  if (kind_of(path) == FileKind::npy) {
-    BinaryFile file(path);
-    return npy_values(file);
-  }
-  if (kind_of(path) == FileKind::ply)
-    return read_ply(path, !format.shape.empty() && format.shape.back() == 6);
-  return array_file(path, format)
-      .read(format.shape.empty() ? "points" : fmt::format("points of shape {}", format.shape));
 }
 
 Points from_array(const fs::path& path, Tensor array, const PointFormat& format) {
@@ -251,6 +240,17 @@ FileKind kind_of(const fs::path& path) {
   if (const Extension* extension = extension_of(path)) return extension->kind;
   refuse(path, "is of a kind that dgprobe does not read; it reads {}",
          fmt::join(point_extensions(), ", "));
+}
+
+Tensor read_array(const fs::path& path, const PointFormat& format) {
+  if (kind_of(path) == FileKind::npy) {
+    BinaryFile file(path);
+    return npy_values(file);
+  }
+  if (kind_of(path) == FileKind::ply)
+    return read_ply(path, !format.shape.empty() && format.shape.back() == 6);
+  return array_file(path, format)
+      .read(format.shape.empty() ? "points" : fmt::format("points of shape {}", format.shape));
 }
 
 Points read_points(const fs::path& path, const PointFormat& format) {

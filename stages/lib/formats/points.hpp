@@ -41,6 +41,8 @@ std::vector<std::filesystem::path> linked_files(const std::filesystem::path& pat
 // These throw std::invalid_argument, with the file's path and then the cause.
 
 FileKind kind_of(const std::filesystem::path& path);
+/// Of any file but an image or a table, in its own shape and type.
+Tensor read_array(const std::filesystem::path& path, const PointFormat& format);
 Points read_points(const std::filesystem::path& path, const PointFormat& format);
 /// The shapes that the file's points may be meant to have, the likeliest first.
 std::vector<std::vector<int64_t>> possible_shapes(const std::filesystem::path& path,

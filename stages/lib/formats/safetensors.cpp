@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <nlohmann/json.hpp>
 
 #include "stages/lib/formats/binary_file.hpp"
@@ -51,6 +52,21 @@ std::map<std::string, Tensor> read_safetensors(const std::filesystem::path& path
     file.refuse(fmt::format("has a damaged header: {}", error.what()));
   }
   return tensors;
+}
+
+std::string to_safetensors(const std::map<std::string, Tensor>& tensors) {
+  nlohmann::json entries = nlohmann::json::object();
+  std::string data;
+  for (const auto& [name, tensor] : tensors) {
+    const Tensor values = tensor.to(at::kCPU, at::kFloat).contiguous();
+    entries[name] = {{"dtype", "F32"},
+                     {"shape", values.sizes().vec()},
+                     {"data_offsets", {data.size(), data.size() + values.nbytes()}}};
+    data.append(static_cast<const char*>(values.const_data_ptr()), values.nbytes());
+  }
+  const std::string header = entries.dump();
+  const auto length = std::bit_cast<std::array<char, kLengthBytes>>(header.size());
+  return std::string(std::from_range, length) + header + data;
 }
 
 }  // namespace dgprobe

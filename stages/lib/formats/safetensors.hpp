@@ -14,4 +14,7 @@ namespace dgprobe {
 std::map<std::string, Tensor> read_safetensors(const std::filesystem::path& path,
                                                bool with_integers = false);
 
+/// The bytes of such a file.
+std::string to_safetensors(const std::map<std::string, Tensor>& tensors);
+
 }  // namespace dgprobe

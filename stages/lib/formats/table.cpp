@@ -64,7 +64,7 @@ struct Marks {
 /// A column as it is read, before the decimal mark is known.
 struct Draft {
   Column column;
-  std::vector<float> with_comma;
+  std::vector<double> with_comma;
   Marks marks;
   std::string missing;  ///< A fault that shifts the other columns too.
   std::optional<double> last;
@@ -81,6 +81,7 @@ struct Draft {
         column.fault = fmt::format("has {}, which is not a number", place_of(cell, line));
       if (!cell.empty() && ++words <= kWordsExamined && is_like_a_number(cell))
         column.numeric = true;
+      if (!column.numeric && !column.empty) column.words.push_back(cell);
       return false;
     }
     column.numeric = true;
@@ -88,8 +89,8 @@ struct Draft {
                    (number.is_bare() || !number.with_point || !number.with_comma);
     if (last == value - 1) ++steps_of_one;
     last = value;
-    column.values.push_back(static_cast<float>(value));
-    with_comma.push_back(static_cast<float>(number.with_comma.value_or(value)));
+    column.values.push_back(value);
+    with_comma.push_back(number.with_comma.value_or(value));
     marks.add(number, cell, line);
     return true;
   }
@@ -131,7 +132,7 @@ bool ends_in_sums(const std::vector<Column>& columns) {
     const double last = column.values.back();
     const double sum = std::accumulate(column.values.begin(), column.values.end() - 1, 0.0);
     const double scale =
-        std::abs(std::ranges::max(column.values, {}, [](float value) { return std::abs(value); }));
+        std::abs(std::ranges::max(column.values, {}, [](double value) { return std::abs(value); }));
     if (std::abs(sum - last) > 1e-4 * scale) return false;
     // A point at the origin is the sum of any others that are centred on it.
     telling = telling || std::abs(last) > (column.whole ? kLeastSummed : 0.1 * scale);

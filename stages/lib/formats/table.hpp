@@ -9,7 +9,8 @@ namespace dgprobe {
 
 struct Column {
   std::optional<std::string> name{};  ///< As the header has it, if there is one.
-  std::vector<float> values{};        ///< One for each row, unless there is a fault.
+  std::vector<double> values{};       ///< One for each row, unless there is a fault.
+  std::vector<std::string> words{};   ///< The same for a column of labels.
   bool empty = true;                  ///< So is each of its cells.
   bool numeric = false;               ///< It has a number, and so is not a column of labels.
   bool whole = true;                  ///< No number in it has a fraction.

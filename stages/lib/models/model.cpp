@@ -8,6 +8,8 @@
 #include "stages/lib/models/luo_hu.hpp"
 #include "stages/lib/models/manifold_data.hpp"
 #include "stages/lib/models/mlp_config.hpp"
+#include "stages/lib/models/row_model.hpp"
+#include "stages/lib/models/row_network.hpp"
 #include "stages/lib/models/torchscript.hpp"
 #include "stages/lib/models/unet.hpp"
 #include "stages/lib/network/guided_network.hpp"
@@ -85,6 +87,8 @@ void Model::build_own(at::Device device) {
     network_ = [model = LuoHu(weights, schedule)](const Point& point) {
       return model.given(point.x);
     };
+  } else if (data_.architecture == kRowArchitecture) {
+    network_ = always(RowNetwork(weights, data_.weights.at("variances")).on(schedule));
   } else if (data_.architecture == "mlp") {
     const MlpConfig config = nlohmann::json::parse(data_.config);
     network_ = [model = Mlp(config.options(), weights, schedule),

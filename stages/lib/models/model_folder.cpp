@@ -7,6 +7,7 @@
 #include "stages/lib/formats/binary_file.hpp"
 #include "stages/lib/formats/safetensors.hpp"
 #include "stages/lib/models/checkpoint.hpp"
+#include "stages/lib/models/row_model.hpp"
 #include "stages/lib/models/torchscript.hpp"
 #include "stages/lib/models/unet.hpp"
 #include "stages/lib/network/exported/archive.hpp"
@@ -49,6 +50,33 @@ ModelData from_export(const fs::path& folder) {
           .process = process,
           .weights = std::move(records),
           .inputs = signature.conditions};
+}
+
+ModelData from_rows(const fs::path& folder) try {
+  BinaryFile file(folder / kRowConfigFile);
+  const RowConfig config = json::parse(file.text(0, file.size()));
+  NamedTensors weights = read_safetensors(folder / kRowWeightsFile);
+  Weights checked(weights);
+  const int64_t axes = weights.at("variances").numel();
+  const int64_t width = c10::multiply_integers(config.row_shape);
+  for (const auto& [name, shape] :
+       std::map<std::string, std::vector<int64_t>>{{"variances", {axes}},
+                                                   {"centre", {2, width}},
+                                                   {"spread", {width}},
+                                                   {"encoder", {width, axes}},
+                                                   {"decoder", {axes, width}}})
+    checked.buffer(name, at::empty(shape, at::kMeta));
+  if (config.losses.size() != row_levels().size()) file.refuse("lacks a loss for some noise level");
+  return {.architecture = kRowArchitecture,
+          .config = json(config).dump(),
+          .shape = {axes},
+          .process = {},
+          .weights = std::move(weights)};
+} catch (const json::exception& error) {
+  throw std::invalid_argument(
+      fmt::format("{} is damaged: {}", (folder / kRowConfigFile).string(), error.what()));
+} catch (const std::out_of_range&) {
+  throw std::invalid_argument((folder / kRowWeightsFile).string() + " lacks 'variances'");
 }
 
 ModelData from_torchscript(const fs::path& folder, const FolderOptions& options) {
@@ -109,6 +137,7 @@ AutoencoderData read_autoencoder(const fs::path& folder, const std::vector<int64
 }  // namespace
 
 ModelData read_model_folder(const fs::path& folder, const FolderOptions& options) {
+  if (fs::exists(folder / kRowConfigFile)) return from_rows(folder);
   ModelData model;
   switch (Checkpoint::kind_of(folder)) {
     case Checkpoint::Kind::exported:

@@ -67,7 +67,7 @@ std::vector<double> train(const std::vector<Tensor>& tensors,
       throw std::runtime_error(
           fmt::format("the loss is NaN or infinite at step {}; lower the learning rate", step));
     }
-    value.backward();
+    if (value.requires_grad()) value.backward();
 
     const at::NoGradGuard unrecorded;
 

@@ -33,6 +33,7 @@ inline TrainingOptions annealed(int64_t steps, double learning_rate) {
 
 /// Minimises `loss(step)` by Adam with clipped gradients, and returns the loss at each step. Throws
 /// if it stops being finite. Those of the model's `tensors` that require gradients are trained.
+/// A `loss` that autograd has not recorded must have set their gradients.
 std::vector<double> train(const std::vector<Tensor>& tensors,
                           const std::function<Tensor(int64_t)>& loss,
                           const TrainingOptions& options, const Progress& progress);

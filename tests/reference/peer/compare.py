@@ -17,6 +17,7 @@ from tests.reference.peer import (
     sigma_max,
     single_passes,
     stable_diffusion,
+    training,
     unet,
     whole_runs,
 )
@@ -33,6 +34,7 @@ PARTS = {
     "memory": whole_runs.compare_memory,
     "inversion": round_trip.compare_inversion,
     "scaling": scaling.compare_scaling,
+    "training": training.compare_training,
 }
 
 

@@ -1,0 +1,58 @@
+#include "stages/lib/geometry/local_surface.hpp"
+
+#include <algorithm>
+
+namespace dgprobe {
+namespace {
+
+constexpr int64_t kLargestDimension = 8;
+/// Of the variance across the surface, the most that curvature may leave unexplained.
+constexpr double kUnexplained = 0.03;
+/// The same as a share of the variance along the surface's shortest axis,
+constexpr double kThin = 0.01;
+/// and the share that needs no explanation.
+constexpr double kFlat = 1e-7;
+
+int64_t terms_of(int64_t d) { return (d + 1) * (d + 2) / 2; }
+int64_t neighbours_for(int64_t d) { return (2 * terms_of(d)) + 6; }
+
+/// The tangents, if these rows lie on a surface of d dimensions.
+Tensor fit(const Tensor& rows, int64_t d) {
+  const Tensor centred = rows - rows.mean(0);
+  const auto [u, lengths, axes] = at::linalg_svd(centred, /*full_matrices=*/false);
+  const double shortest = std::pow(lengths[d - 1].item<double>(), 2);
+  const Tensor across = (u * lengths).slice(1, d);
+  const double before = dot_product(across, across);
+  if (shortest == 0 || before * kThin > shortest) return {};
+
+  const Tensor along = at::cat({at::ones({rows.size(0), 1}, u.options()), u.slice(1, 0, d)}, 1);
+  const Tensor pairs = at::triu_indices(d + 1, d + 1);
+  const Tensor basis =
+      std::get<0>(at::linalg_qr(along.index_select(1, pairs[0]) * along.index_select(1, pairs[1])));
+  const Tensor left = across - at::mm(basis, at::mm(basis.t(), across));
+  const double after = dot_product(left, left) * static_cast<double>(rows.size(0) - d - 1) /
+                       static_cast<double>(rows.size(0) - terms_of(d));
+  const bool fits =
+      before < kFlat * shortest || (after < kUnexplained * before && after < kThin * shortest);
+  return fits ? axes.slice(0, 0, d).to(at::kFloat) : Tensor();
+}
+
+}  // namespace
+
+LocalSurface local_surface(const Tensor& rows, const Tensor& x) {
+  const auto [squares, places] =
+      (rows - x).square_().sum(1).topk(std::min(rows.size(0), neighbours_for(kLargestDimension)), 0,
+                                       /*largest=*/false);
+  const Tensor near = rows.index_select(0, places).to(at::kDouble);
+  const std::vector<double> distances = to_vector(squares.sqrt());
+  // Encoding it again may have changed the point's last bits.
+  const auto other = std::ranges::upper_bound(distances, 1e-5);
+  LocalSurface surface{.nearest = other == distances.end() ? 0 : *other};
+  for (int64_t d = 1; d < rows.size(1) && neighbours_for(d) <= near.size(0); ++d) {
+    surface.tangents = fit(near.slice(0, 0, neighbours_for(d)), d);
+    if (surface.tangents.defined()) break;
+  }
+  return surface;
+}
+
+}  // namespace dgprobe
