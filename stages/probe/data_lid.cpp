@@ -46,19 +46,18 @@ void run(Context& context) {
   const DataProbe& probe = probe_of(context);
   const DataDimension found =
       probe.at(read_tensor(context.input("points").open(), "x").view({1, -1}));
-  std::vector<Measurements::Row> rows{{"lid", found.lid, found.spectra[found.place].level}};
-  std::vector<Tensor> spectra;
-  for (const auto& [spectrum, loss] : std::views::zip(found.spectra, probe.config.losses)) {
-    const Estimate count{.value = static_cast<double>(spectrum.count())};
+  static const std::vector<NoiseLevel> levels = row_levels();
+  std::vector<Measurements::Row> rows{{"lid", found.lid, levels.at(found.place)}};
+  for (const auto& [level, count, loss] :
+       std::views::zip(levels, to_vector(found.spectra.counts()), probe.config.losses)) {
     rows.emplace_back(
         "lid_count",
-        count.provided(!loss.is_memorised(), std::string(in_words(Evidence::memorised)),
-                       Status::lower_bound),
-        spectrum.level);
-    spectra.push_back(at::tensor(spectrum.values, at::kFloat));
+        Estimate{.value = count}.provided(
+            !loss.is_memorised(), std::string(in_words(Evidence::memorised)), Status::lower_bound),
+        level);
   }
   ArtifactWriter& artifact = write_measurements(context, std::nullopt, rows);
-  write_tensor(artifact, "raw/eigenvalues", at::stack(spectra));
+  write_tensor(artifact, "raw/eigenvalues", found.spectra.values);
   if (found.tangents.size(0) == 0) return;
   const int64_t most =
       std::max<int64_t>(1, kMostDirectionValues / probe.coordinates.spread.size(0));

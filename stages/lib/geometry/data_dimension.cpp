@@ -40,8 +40,9 @@ constexpr auto kMeanings = std::to_array<Meaning>({
     {.status = Status::unresolved,
      .words = "The rows vary along all the principal axes that are kept, and may along others."},
     {.status = Status::unresolved,
-     .words = "The count changes with the scale, and this is where it changes least. If the data "
-              "has one dimension, more rows and more training steps would find it."},
+     .words =
+         "The count changes with the scale, and has only a slight step at this value. If the data "
+         "has one dimension, more rows and more training steps would find it."},
 });
 
 }  // namespace
@@ -51,15 +52,9 @@ std::string_view in_words(Evidence evidence) {
 }
 
 DataDimension DataProbe::at(const Tensor& x0) const {
-  static const std::vector<NoiseLevel> levels = row_levels();
   const LocalSurface surface = local_surface(rows, x0);
-  const Surroundings around{
-      .variances = to_vector(coordinates.variances),
-      .is_noiseless = 5 * coordinates.axes() <= 4 * coordinates.columns() && !coordinates.is_cut(),
-      .nearest = surface.nearest};
-  std::vector<RowSpectrum> spectra = row_spectra(denoiser, x0, levels);
-  const Reading reading = read_spectra(spectra, around);
-  const RowSpectrum& best = spectra[reading.place];
+  const RowSpectra spectra = RowSpectra::at(denoiser, x0);
+  const Reading reading = read_spectra(spectra, denoiser, coordinates, surface);
   const bool is_overruled = surface.dimension() > 0 && surface.dimension() != reading.count;
   const int64_t count = is_overruled ? surface.dimension() : reading.count;
 
@@ -68,25 +63,28 @@ DataDimension DataProbe::at(const Tensor& x0) const {
       return Evidence::few_rows;
     if (is_overruled) return Evidence::neighbours;
     if (reading.kind == Kind::isolated) return Evidence::isolated;
-    if (best.move > static_cast<double>((3 * count) + 20)) return Evidence::off_data;
+    if (spectra.moves[reading.place].item<double>() > static_cast<double>((3 * count) + 20))
+      return Evidence::off_data;
     if (reading.kind == Kind::gradual) return Evidence::gradual;
     if (config.losses.at(reading.place).is_memorised()) return Evidence::memorised;
     if (reading.kind == Kind::full && coordinates.is_cut()) return Evidence::many_axes;
     if (reading.kind == Kind::full && count == coordinates.columns()) return Evidence::fills;
     if (reading.kind == Kind::faint_gap && surface.dimension() == 0) return Evidence::unlearned;
-    const Reading other = read_spectra(row_spectra(check, x0, levels), around);
+    const Reading other = read_spectra(RowSpectra::at(check, x0), check, coordinates, surface);
     return other.count == count && other.kind != Kind::gradual ? Evidence::settled
                                                                : Evidence::unlearned;
   }();
   const Meaning& meaning = kMeanings.at(std::to_underlying(evidence));
-  const Tensor tangents =
-      is_overruled ? surface.tangents
-                   : std::get<1>(at::linalg_eigh(best.matrix)).t().flip(0).slice(0, 0, count);
+  const Tensor tangents = is_overruled
+                              ? surface.tangents
+                              : std::get<1>(at::linalg_eigh(spectra.matrices[reading.place]))
+                                    .t()
+                                    .flip(0)
+                                    .slice(0, 0, count);
   return {.lid = {.value = static_cast<double>(count),
                   .status = meaning.status,
                   .note = std::string(meaning.words)},
-          .evidence = evidence,
-          .spectra = std::move(spectra),
+          .spectra = spectra,
           .place = reading.place,
           .tangents = tangents};
 }

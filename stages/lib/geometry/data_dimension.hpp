@@ -25,10 +25,9 @@ std::string_view in_words(Evidence evidence);
 
 struct DataDimension {
   Estimate lid;  ///< It always has a best value.
-  Evidence evidence = Evidence::settled;
-  std::vector<RowSpectrum> spectra;
-  size_t place = 0;  ///< Of the level that shows it best.
-  Tensor tangents;   ///< [lid, axes], from the clearest.
+  RowSpectra spectra;
+  int64_t place = 0;  ///< Of the level that shows it best.
+  Tensor tangents;    ///< [lid, axes], from the clearest.
 };
 
 /// The dimension of data, from two networks that were trained on it.

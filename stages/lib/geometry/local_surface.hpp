@@ -8,6 +8,10 @@ namespace dgprobe {
 struct LocalSurface {
   /// The distance to the nearest row that is not the point itself.
   double nearest = 0;
+  /// The nearest few of those, or the point itself if there are none.
+  Tensor neighbours{};
+  /// They spread along every axis. That can be told for at most 12 axes.
+  bool fills = false;
   /// Orthonormal rows that span the surface, or undefined if the rows lie on none.
   Tensor tangents{};
 
