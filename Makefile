@@ -19,7 +19,7 @@ BENCH := --benchmark_counters_tabular=true $(ARGS)
 SYNTHETIC := table1 figure1 figure2 figure3 figure4 figure5
 
 .PHONY: build install package wheel test-wheel test test-long test-slurm lint format bench bench-peer bench-engine clean \
-  synthetic-converged dimension-benchmark uses \
+  synthetic-converged dimension-benchmark uses manifolds \
   $(addprefix reproduce-,all $(SYNTHETIC) table2 table3 table4 figure6 figure7)
 .NOTPARALLEL:
 .PRECIOUS: .toolchain/%/installed.yml .toolchain/torch-%/installed
@@ -68,6 +68,12 @@ synthetic-converged dimension-benchmark: build
 uses: build .toolchain/reference/uses.txt
 	@$(PYTHON) scripts/uses_data.py "$(FASHION_MNIST)" build/uses
 	@scripts/reproduce uses
+
+manifolds: build build/manifolds/peers.csv
+	@scripts/reproduce manifolds
+
+build/manifolds/peers.csv: scripts/manifolds_data.py | .toolchain/manifolds/installed.yml
+	.toolchain/manifolds/bin/python $< "$(FASHION_MNIST)" $(@D)
 
 test: build .toolchain/reference/networks.txt
 	@$(CMAKE) --build build --parallel $(JOBS) --target tests

@@ -4,7 +4,7 @@ This package turns Python's objects into files, runs the program `dgprobe`, and 
 PyTorch, diffusers and pandas are imported only by the calls that need them.
 """
 
-from dgprobe.api import export, invert, probe, run
+from dgprobe.api import export, invert, probe, run, train
 from dgprobe.errors import Error, ExportError, InputError
 from dgprobe.results import Inversion, Report, Run
 
@@ -19,4 +19,5 @@ __all__ = [
     "invert",
     "probe",
     "run",
+    "train",
 ]

@@ -29,7 +29,7 @@ _EXPORTED = (
 
 
 def probe(
-    model: Any,
+    model: Any = None,
     inputs: Any = None,
     *,
     quantities: str | Sequence[str] | None = None,
@@ -44,12 +44,27 @@ def probe(
     """Measures a model's geometry at each input, or without inputs at a sample of its own.
 
     `model` is a name, a path, a diffusers pipeline, or a module with `process=`. `inputs` and
-    `reference` are paths, tensors, arrays or PIL images.
+    `reference` are paths, tensors, arrays or PIL images. Without a model it trains one on the
+    inputs, which may then be a DataFrame too, and measures their dimension.
     """
     words = ["probe", *command.options(quantities=quantities, recipe=recipe)]
     points = {"input": inputs, "reference": reference}
     summary, _ = _measure(words, model, points, set, out, store, quiet, options)
     return _with_warnings(Report(Path(out).absolute(), summary), quiet)
+
+
+def train(
+    inputs: Any,
+    out: PathLike,
+    *,
+    set: Mapping[str, Any] | None = None,
+    store: PathLike = ".dgprobe",
+    quiet: bool = False,
+    **options: Any,
+) -> Path:
+    """Trains a model on rows or small images. It returns the folder `out`, which is then a model."""
+    _measure(["train"], None, {"input": inputs}, set, out, store, quiet, options)
+    return Path(out).absolute()
 
 
 def invert(
@@ -143,7 +158,8 @@ def _measure(
     of_run = {name: options.pop(name, None) for name in command.RUN_OPTIONS}
     of_model = {name: value for name, value in options.items() if value is not None}
     with models.scratch_in(store) as scratch:
-        files = {option: as_files(given, scratch / option) for option, given in points.items()}
+        tables = models.takes_tables(model)
+        files = {name: as_files(given, scratch / name, tables) for name, given in points.items()}
         given = models.arguments(model, files["input"], of_model, scratch)
         with given as (model_words, described):
             varies = described and any(len(rows) > 1 for rows in described.conditions.values())

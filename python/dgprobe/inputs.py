@@ -10,10 +10,18 @@ from dgprobe.errors import InputError
 _PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")
 
 
-def as_files(inputs: Any, stem: Path) -> list[str]:
-    """Paths stay as they are. Anything else is written under a name that starts with `stem`."""
+def as_files(inputs: Any, stem: Path, tables: bool = False) -> list[str]:
+    """Paths stay as they are. Anything else is written under a name that starts with `stem`.
+
+    With `tables`, a DataFrame keeps its columns' names and its labels.
+    """
     if inputs is None:
         return []
+    if tables and hasattr(inputs, "columns"):
+        # A header of numbers could be taken for a row.
+        named = inputs.rename(columns=lambda name: name if isinstance(name, str) else f"c{name}")
+        named.to_csv(f"{stem}.csv", index=False)
+        return [f"{stem}.csv"]
     if _is_array(inputs):
         return [_write(inputs, stem)]
     items = [inputs] if _is_path(inputs) or not isinstance(inputs, Iterable) else list(inputs)

@@ -17,6 +17,12 @@ if TYPE_CHECKING:
     from dgprobe.folder import Model
 
 
+def takes_tables(model: Any) -> bool:
+    """Whether it is trained on rows, and so knows its columns by their names."""
+    is_path = isinstance(model, str | os.PathLike)
+    return model is None or (is_path and Path(model, "row_model.json").exists())
+
+
 def describe(model: Any, files: Sequence[str], options: dict[str, Any]) -> Model:
     import torch
 
@@ -29,7 +35,7 @@ def describe(model: Any, files: Sequence[str], options: dict[str, Any]) -> Model
     if not isinstance(model, torch.nn.Module):
         raise InputError(
             f"the model is a {type(model).__name__}, and not a name, a path, a diffusers pipeline "
-            "or a torch.nn.Module"
+            "or a torch.nn.Module; data that has no model goes in `inputs=`"
         )
     for name in options.keys() - inspect.signature(modules.from_module).parameters.keys():
         raise InputError(f"`{name}` is not an option that dgprobe takes for a module")
@@ -54,10 +60,11 @@ def arguments(
     model: Any, files: Sequence[str], options: dict[str, Any], scratch: Path
 ) -> Iterator[tuple[list[str], Model | None]]:
     """A name or a path goes to the program as it is, unless it has a prompt for diffusers."""
-    if isinstance(model, str | os.PathLike) and "prompt" not in options:
+    if model is None or (isinstance(model, str | os.PathLike) and "prompt" not in options):
+        kind = "data with no model" if model is None else "a model that is a name or a path"
         for name in options:
-            raise InputError(f"`{name}` is not an option for a model that is a name or a path")
-        yield command.options(model=os.fspath(model)), None
+            raise InputError(f"`{name}` is not an option for {kind}")
+        yield command.options(model=model and os.fspath(model)), None
         return
     from dgprobe.folder import as_bytes
 

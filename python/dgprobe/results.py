@@ -79,7 +79,8 @@ class Report(Run):
 
     def directions(self, point: int | str = 0) -> numpy.ndarray:
         """The leading directions along the data, each in the shape of the point."""
-        return self._array(point, "directions/tangent_basis", "lid/tangent_basis")
+        stages = ["data_lid", "directions", "lid"]
+        return self._array(point, *(f"{stage}/tangent_basis" for stage in stages))
 
     def _array(self, point: int | str, *paths: str) -> numpy.ndarray:
         name = point if isinstance(point, str) else self.points[point]
@@ -88,7 +89,7 @@ class Report(Run):
         for path in paths:
             if (values := self.raw.get(f"points/{group}/{path}")) is not None:
                 return values[()]
-        raise KeyError(f"the report has no {paths[0]} for {name!r}")
+        raise KeyError(f"the report has no {paths[-1]} for {name!r}")
 
     def _repr_html_(self) -> str:
         # In a frame, the page's style stays out of the notebook.

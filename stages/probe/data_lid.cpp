@@ -38,8 +38,8 @@ const DataProbe& probe_of(const Context& context) {
 }
 
 Json inspect(const Context& context) {
-  // Its eigenvalues cost about as much again as its passes.
-  return {{"passes", 32 * (1 + ModelFacts::of(context).shape.front())}};
+  // Its eigenvalues and its neighbours cost several times as much as its own passes.
+  return {{"passes", 64 * (8 + ModelFacts::of(context).shape.front())}};
 }
 
 void run(Context& context) {

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "stages/common/data_artifact.hpp"
+#include "stages/lib/geometry/data_dimension.hpp"
 #include "stages/lib/numerics/statistics.hpp"
 #include "stages/report/data_notes.hpp"
 #include "stages/report/html.hpp"
@@ -65,10 +66,23 @@ std::string headline(const Selection& found) {
   if (!settled.empty() && settled_share(found) >= 0.5)
     return fmt::format("The data's dimension is {} of the rows.", list);
   return fmt::format(
-      "At most rows the dimension is not settled. Its best value has a median of {:.0f}, and is {} "
-      "for the middle half of them.{}",
+      "The dimension is not settled for most of the rows. Its best value has a median of {:.0f}, "
+      "and is {} for the middle half of them.{}",
       median(found.values()), middle_half(found),
       settled.empty() ? "" : fmt::format(" It is settled as {} of the rows.", list));
+}
+
+/// At every other level, from the coarsest that is local.
+std::string over_scales(const Selection& counts) {
+  const std::vector<double> sigmas = counts.along("sigma");
+  std::vector<std::string> parts;
+  for (const double sigma :
+       sigmas | std::views::reverse | std::views::drop(2) | std::views::stride(2))
+    parts.push_back(fmt::format("{:.0f} at {:.1g}", counts.where("sigma", sigma).value(), sigma));
+  return fmt::format(
+      "The finer the scale, the more directions count: {}, where 1 is the data's largest standard "
+      "deviation.",
+      fmt::join(parts, ", "));
 }
 
 /// Why the other rows are not settled, from the commonest reason.
@@ -182,6 +196,12 @@ void run(Context& context) {
   const RowTable table = RowTable::read(context);
   const Selection found = table.of("lid");
   std::vector findings{headline(found)};
+  const Selection counts = table.of("lid_count");
+  if (std::ranges::count(found.rows, in_words(Evidence::gradual),
+                         [](const ReportRow& row) { return row.estimate.note; }) *
+          2 >
+      std::ssize(found.rows))
+    findings.push_back(over_scales(counts));
   findings.append_range(doubts(found));
   std::vector<std::string> notes = data_notes(context);
   if (std::ssize(found.rows) < context.input("data").open().shape("codes").front()) {
@@ -199,8 +219,7 @@ void run(Context& context) {
                    "The dimension at a row is the number of independent ways in which the rows "
                    "around it differ. It is 1 for points along a curve and 2 on a sheet, however "
                    "many columns describe them.") +
-      html_element("h2", "The answer") + paragraphs(findings) +
-      figure(context, found, table.of("lid_count")) +
+      html_element("h2", "The answer") + paragraphs(findings) + figure(context, found, counts) +
       (groups.size() > 1 ? html_element("h2", "The groups") + to_html(groups) : "") +
       lowest_images(context, found) + html_element("h2", "The data") + paragraphs(notes) +
       html_element("h2", "How it was found") +

@@ -137,6 +137,17 @@ def test_each_kind_of_training(dgprobe, gpu):
             assert first["raw/loss"][()] == pytest.approx(second["raw/loss"][()], rel=0.01)
 
 
+def test_data_with_no_model(dgprobe, gpu, tmp_path):
+    random = np.random.default_rng(0)
+    np.save(tmp_path / "x.npy", random.normal(size=(200, 3)) @ random.normal(size=(3, 8)))
+    command = ["probe", "--input", "x.npy", "--device"]
+    ours, theirs = (dgprobe(*command, d, steps=4, rows=2) for d in ("cuda", "cpu"))
+    assert {"model", "check", "lid"} <= theirs.nodes("ran")
+    assert_same(ours, theirs)
+    name = f"points/{next(iter(ours.rows()))[0]}/data_lid/eigenvalues"
+    assert ours.array(name) == pytest.approx(theirs.array(name), abs=1e-3)
+
+
 def test_inversion(dgprobe, gpu):
     arguments = ["invert", "--model", MODEL, "--input", BOOT, "--steps", "8", "--device", "cuda"]
     rows = dgprobe(*arguments, "--tolerance", "1e-3").rows()

@@ -99,7 +99,7 @@ TEST(Formats, DamagedConfigurationsAreRefused) {
 
 Tensor cloud_in(const fs::path& path) {
   const Table table = read_table(path);
-  return values_of(table, columns_of_width(table, {3}));
+  return values_of(table, columns_of_width(table, {3})).to(at::kFloat);
 }
 
 TEST(Formats, ATableReadsTheSameHoweverItWasSaved) {

@@ -10,6 +10,7 @@ from pathlib import Path
 import nbclient
 import nbformat
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from PIL import Image
@@ -115,3 +116,15 @@ def test_the_example_notebook_finds_the_dimension(monkeypatch):
     shown = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("<iframe" in output.get("data", {}).get("text/html", "") for output in shown)
     assert not any("\033" in output.get("text", "") for output in shown)
+
+
+def test_a_data_frame_with_no_model():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(300, 2)) @ random.normal(size=(2, 5)))
+    table["species"] = ["cod", "eel"] * 150
+    folder = dgprobe.train(table, "fish", set={"steps": 200}, quiet=True)
+    with pytest.warns(UserWarning, match='without its column "species"'):
+        report = dgprobe.probe(inputs=table, set={"steps": 200, "rows": 8}, quiet=True)
+    assert report.table.query("quantity == 'lid' and status == 'ok'").value.tolist() == [2] * 8
+    assert report.directions().shape == (2, 5)
+    assert dgprobe.probe(folder, table, set={"rows": 8}).table.equals(report.table)

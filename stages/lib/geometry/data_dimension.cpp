@@ -40,9 +40,8 @@ constexpr auto kMeanings = std::to_array<Meaning>({
     {.status = Status::unresolved,
      .words = "The rows vary along all the principal axes that are kept, and may along others."},
     {.status = Status::unresolved,
-     .words =
-         "The count changes with the scale, and has only a slight step at this value. If the data "
-         "has one dimension, more rows and more training steps would find it."},
+     .words = "The count changes with the scale, and has no clear step. If the data has one "
+              "dimension, more rows and more training steps would find it."},
 });
 
 }  // namespace

@@ -14,6 +14,8 @@ constexpr int64_t kLocalLevels = 6;
 constexpr int64_t kMiddleLevel = 3;
 /// It has if its count there is below this share of a Gaussian's.
 constexpr double kLearned = 0.85;
+/// A count that falls below this share of itself at the next level is near no dimension.
+constexpr double kSteep = 0.65;
 /// Axes that have this many times less variance than the one before are the data's noise.
 constexpr double kNoiseFloor = 10;
 /// In units of σ.
@@ -131,6 +133,11 @@ Reading read_spectra(const RowSpectra& own, const Denoiser& denoiser,
   if (surface.fills) return full;
   if (const int64_t count = scores.clear_count(); count > 0)
     return above_gap(Kind::gap, count, own);
+
+  const bool is_steep = counts[kMiddleLevel + 1] < kSteep * counts[kMiddleLevel];
+  if (is_steep && scores.share < kLearned && Best(scores.soft).score < kFaint)
+    return {
+        .kind = Kind::gradual, .count = std::llround(counts[kMiddleLevel]), .place = kMiddleLevel};
 
   const int64_t own_count = Best(scores.soft).count;
   if (scores.share < kLearned || Best(scores.deep).score > kTrace) {

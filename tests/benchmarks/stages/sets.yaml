@@ -7,3 +7,11 @@ nodes:
     stage: uses_table
     in: {points: points, rows: [curve, unusual, flipd]}
     with: {typical: typical.npz, reference: reference.npz}
+  # rows.yaml has the stages that train.
+  images:
+  trained:
+  check:
+  suspects:
+  x0:
+  lid:
+  memorisation:
