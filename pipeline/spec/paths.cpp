@@ -173,8 +173,8 @@ class Listing {
       value.fail(fmt::format("'{}' names no files", param_.name));
     Json result = describe(
         {}, paths_, param_.by_path ? as_given_ : distinct_names(normal_paths_, depths_), value);
-    if (param_.each) add_groups(result["files"]);
-    if (param_.each && !others_.empty()) result["passed_over"] = others_;
+    if (!param_.by_path) add_groups(result["files"]);
+    if (!param_.by_path && !others_.empty()) result["passed_over"] = others_;
     return result;
   }
 

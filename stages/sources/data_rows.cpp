@@ -12,6 +12,7 @@ Json inspect(const Context& context) {
 }
 
 void run(Context& context) {
+  for (const auto& [name, reason] : context.left_out()) context.leave_out(name, reason);
   const ArtifactReader data = context.input("data").open();
   const TrainingSet set = read_training_set(data);
   const std::vector<int64_t> shape = data.read<int64_t>("row_shape");
@@ -39,7 +40,7 @@ const Stage stage(
         .name = "data_rows",
         .summary = "The rows of a data set as points. Of a large one it takes a random sample of "
                    "the distinct rows, which does not depend on their order.",
-        .inputs = {data_input()},
+        .inputs = {{.name = "data", .accepts = "data", .sees_left_out = true}},
         .params = {count("count", 2000, "The most to take.", 1, 200'000),
                    flag("first", "Take the first rows, and not a sample.")},
         .output = "points",

@@ -23,7 +23,7 @@ struct Data {
   pipeline::LeftOut left_out;
   RowFormat format;
 
-  void add(const InputFile& file, const Rows& rows) {
+  void add(const InputFile& file, const Rows& rows, bool is_alone) {
     const int64_t count = rows.x.size(0);
     const int64_t total = std::ssize(labels) + count;
     if (total > kMostRows || total * rows.x[0].numel() > kMostValues) {
@@ -33,9 +33,11 @@ struct Data {
     if (format.names.empty()) format.names = rows.names;
     format.shape = rows.x.sizes().slice(1).vec();
     parts.push_back(rows.x);
+    const std::string& group =
+        file.group.empty() && count > 1 && !is_alone ? file.name : file.group;
     for (int64_t i = 0; i < count; ++i) {
       labels.push_back(count == 1 ? file.name : fmt::format("{}[{}]", file.name, i));
-      groups.push_back(rows.groups.empty() ? file.group : rows.groups[i]);
+      groups.push_back(rows.groups.empty() ? group : rows.groups[i]);
     }
     if (rows.note.empty()) return;
     noted.push_back(file.name);
@@ -69,7 +71,7 @@ Data read_data(const Context& context, const Json& config) {
   std::string first_fault;
   for (const InputFile& file : files) {
     try {
-      data.add(file, read_rows(file.path, data.format));
+      data.add(file, read_rows(file.path, data.format), files.size() == 1);
     } catch (const std::invalid_argument& error) {
       if (!file.in_folder) throw InputError(error.what());
       if (first_fault.empty()) first_fault = error.what();

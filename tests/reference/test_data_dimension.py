@@ -97,7 +97,7 @@ def test_no_confident_answer_without_the_evidence(kind, dgprobe):
 
 
 def test_a_coil_that_the_network_takes_for_a_tube_is_a_bound_of_one(dgprobe):
-    t = np.random.default_rng(0).uniform(0, 2 * np.pi, 4000)
+    t = np.random.default_rng(0).uniform(0, 2 * np.pi, 10_000)
     radius = 2 + 0.6 * np.cos(30 * t)
     coil = np.c_[radius * np.cos(t), radius * np.sin(t), 0.6 * np.sin(30 * t)]
     assert {(row.value, row.status) for row in lids(probe(dgprobe, coil)).values()} == {

@@ -74,7 +74,7 @@ DataDimension DataProbe::at(const Tensor& x0) const {
                                                                : Evidence::unlearned;
   }();
   const Meaning& meaning = kMeanings.at(std::to_underlying(evidence));
-  const Tensor tangents = is_overruled
+  const Tensor tangents = surface.dimension() > 0
                               ? surface.tangents
                               : std::get<1>(at::linalg_eigh(spectra.matrices[reading.place]))
                                     .t()

@@ -20,8 +20,8 @@ constexpr int64_t kMostFilled = 12;
 int64_t terms_of(int64_t d) { return (d + 1) * (d + 2) / 2; }
 int64_t neighbours_for(int64_t d) { return (2 * terms_of(d)) + 6; }
 
-/// The tangents, if these rows lie on a surface of d dimensions.
-Tensor fit(const Tensor& rows, int64_t d) {
+/// The tangents, if these rows lie on a surface of d dimensions. The limits are scaled by `slack`.
+Tensor fit(const Tensor& rows, int64_t d, double slack) {
   const Tensor centred = rows - rows.mean(0);
   const auto [u, lengths, axes] = at::linalg_svd(centred, /*full_matrices=*/false);
   const double shortest = std::pow(lengths[d - 1].item<double>(), 2);
@@ -34,7 +34,8 @@ Tensor fit(const Tensor& rows, int64_t d) {
   const Tensor basis =
       std::get<0>(at::linalg_qr(along.index_select(1, pairs[0]) * along.index_select(1, pairs[1])));
   const Tensor left = across - at::mm(basis, at::mm(basis.t(), across));
-  const double after = dot_product(left, left) * static_cast<double>(rows.size(0) - d - 1) /
+  const double after = (1 / slack) * dot_product(left, left) *
+                       static_cast<double>(rows.size(0) - d - 1) /
                        static_cast<double>(rows.size(0) - terms_of(d));
   const bool fits =
       after < kFlat * shortest || (after < kUnexplained * before && after < kThin * shortest);
@@ -55,7 +56,10 @@ LocalSurface local_surface(const Tensor& rows, const Tensor& x) {
   LocalSurface surface{.nearest = distances[other],
                        .neighbours = near.slice(0, other, other + kNeighbours).to(at::kFloat)};
   for (int64_t d = 1; d < rows.size(1) && neighbours_for(d) <= near.size(0); ++d) {
-    surface.tangents = fit(near.slice(0, 0, neighbours_for(d)), d);
+    surface.tangents = fit(near.slice(0, 0, neighbours_for(d)), d, 1);
+    // Another fold may pass within so many rows. Fewer can fit by chance, so they must fit better.
+    if (!surface.tangents.defined())
+      surface.tangents = fit(near.slice(0, 0, terms_of(d) + d + 3), d, 0.2);
     if (surface.tangents.defined()) return surface;
   }
   if (rows.size(1) <= kMostFilled && near.size(0) > rows.size(1)) {
