@@ -47,6 +47,9 @@ def probe(
     `reference` are paths, tensors, arrays or PIL images. Without a model it trains one on the
     inputs, which may then be a DataFrame too, and measures their dimension.
     """
+    is_file = isinstance(model, str | os.PathLike) and os.path.isfile(model)
+    if is_file and inputs is None and Path(model).suffix in (".csv", ".tsv", ".npy", ".npz"):
+        raise InputError(f"{model} is no model; data that has no model goes in `inputs=`")
     words = ["probe", *command.options(quantities=quantities, recipe=recipe)]
     points = {"input": inputs, "reference": reference}
     summary, _ = _measure(words, model, points, set, out, store, quiet, options)

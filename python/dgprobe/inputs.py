@@ -17,13 +17,8 @@ def as_files(inputs: Any, stem: Path, tables: bool = False) -> list[str]:
     """
     if inputs is None:
         return []
-    if tables and hasattr(inputs, "columns"):
-        # A header of numbers could be taken for a row.
-        named = inputs.rename(columns=lambda name: name if isinstance(name, str) else f"c{name}")
-        named.to_csv(f"{stem}.csv", index=False)
-        return [f"{stem}.csv"]
     if _is_array(inputs):
-        return [_write(inputs, stem)]
+        return [_write(inputs, stem, tables)]
     items = [inputs] if _is_path(inputs) or not isinstance(inputs, Iterable) else list(inputs)
     if not items:
         raise InputError("the list of inputs is empty")
@@ -32,7 +27,7 @@ def as_files(inputs: Any, stem: Path, tables: bool = False) -> list[str]:
     if len({_is_whole(item) for item in items if _is_array(item)}) > 1:
         raise InputError("some inputs hold integers and others do not; leave any labels out")
     return [
-        os.fspath(item) if _is_path(item) else _write(item, stem / f"{i:0{digits}}")
+        os.fspath(item) if _is_path(item) else _write(item, stem / f"{i:0{digits}}", tables)
         for i, item in enumerate(items)
     ]
 
@@ -60,7 +55,12 @@ def _is_whole(array: Any) -> bool:
     return "int" in kind and "uint8" not in kind
 
 
-def _write(item: Any, stem: Path) -> str:
+def _write(item: Any, stem: Path, tables: bool) -> str:
+    if tables and hasattr(item, "columns"):
+        # A header of numbers could be taken for a row.
+        named = item.rename(columns=lambda name: name if isinstance(name, str) else f"c{name}")
+        named.to_csv(f"{stem}.csv", index=False)
+        return f"{stem}.csv"
     if _is_array(item):
         import numpy
 

@@ -16,6 +16,13 @@ std::string counted(int64_t count, const std::string& thing) {
   return fmt::format("{} {}{}", fmt::group_digits(count), thing, count == 1 ? "" : "s");
 }
 
+/// The first few, in brackets.
+std::string listed(const std::vector<std::string>& names) {
+  if (names.empty()) return "";
+  return fmt::format(" ({}{})", fmt::join(names | std::views::take(kMostNamed), ", "),
+                     names.size() > kMostNamed ? ", …" : "");
+}
+
 /// Those that are constant, or that repeat another.
 std::string idle_columns(const Coordinates& coordinates, const std::vector<std::string>& names) {
   std::vector<std::string> idle;
@@ -23,9 +30,7 @@ std::string idle_columns(const Coordinates& coordinates, const std::vector<std::
     if (spread == 0) idle.push_back(names.empty() ? std::to_string(i + 1) : names.at(i));
   }
   if (idle.empty()) return "";
-  return fmt::format("{} ({}{})", counted(std::ssize(idle), "constant or repeated column"),
-                     fmt::join(idle | std::views::take(kMostNamed), ", "),
-                     idle.size() > kMostNamed ? ", …" : "");
+  return counted(std::ssize(idle), "constant or repeated column") + listed(idle);
 }
 
 }  // namespace
@@ -40,8 +45,8 @@ std::vector<std::string> data_notes(const Context& context) {
   std::vector<std::string> notes{
       are_images ? fmt::format("The data has {} of {}×{} pixels.",
                                counted(set.codes.size(0), "image"), shape[2], shape[1])
-                 : fmt::format("The data has {} of {}.", counted(set.codes.size(0), "row"),
-                               counted(shape[0], "column"))};
+                 : fmt::format("The data has {} of {}{}.", counted(set.codes.size(0), "row"),
+                               counted(shape[0], "column"), listed(config.columns))};
   const auto inputs = data.read<std::string>("notes/input");
   if (!inputs.empty()) {
     notes.push_back(fmt::format(

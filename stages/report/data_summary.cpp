@@ -64,10 +64,11 @@ std::string headline(const Selection& found) {
   }
   const std::string list = fmt::to_string(fmt::join(settled, ", "));
   if (!settled.empty() && settled_share(found) >= 0.5)
-    return fmt::format("The data's dimension is {} of the rows.", list);
+    return fmt::format("The data's dimension is {} of the {} rows probed.", list,
+                       fmt::group_digits(found.rows.size()));
   return fmt::format(
-      "The dimension is not settled for most of the rows. Its best value has a median of {:.0f}, "
-      "and is {} for the middle half of them.{}",
+      "The dimension is not settled for most of the rows. The median of its best values is {:.0f}, "
+      "and the middle half of them are {}.{}",
       median(found.values()), middle_half(found),
       settled.empty() ? "" : fmt::format(" It is settled as {} of the rows.", list));
 }
@@ -205,8 +206,10 @@ void run(Context& context) {
   findings.append_range(doubts(found));
   std::vector<std::string> notes = data_notes(context);
   if (std::ssize(found.rows) < context.input("data").open().shape("codes").front()) {
-    notes.push_back(fmt::format("A sample of {} was probed; the parameter `rows` sets its size.",
-                                fmt::group_digits(found.rows.size())));
+    notes.push_back(
+        fmt::format("A sample of {} was probed, without repeats or outliers; the parameter `rows` "
+                    "sets its size.",
+                    fmt::group_digits(found.rows.size())));
   }
   const TextTable groups = group_table(context, found);
   write_tables(context, found, groups);
@@ -228,9 +231,11 @@ void run(Context& context) {
            "undoes a change that leads away from the data, and keeps one that stays within "
            "it. The dimension is the number of directions that it keeps. Its loss is the "
            "error that it leaves.",
-           "A dimension is settled if a second network, with other random draws and half the "
-           "training, finds the same, and if the first has not simply memorised the rows. "
-           "Quote any other value as an estimate, with its reason.",
+           "A dimension is settled if it stands out over the scales, a second network with other "
+           "random draws and half the training finds the same, the rows are many and not "
+           "memorised, and the nearest rows do not contradict it. Quote any other value as an "
+           "estimate, with its reason.",
+           "Rows are counted from 0. "
            "report.csv has each row's dimension, as the quantity lid, with the status ok if "
            "it is settled. dimensions.csv has the shares, and report.h5 has each row's "
            "directions in your own columns."});

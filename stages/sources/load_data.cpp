@@ -73,7 +73,8 @@ Data read_data(const Context& context, const Json& config) {
     try {
       data.add(file, read_rows(file.path, data.format), files.size() == 1);
     } catch (const std::invalid_argument& error) {
-      if (!file.in_folder) throw InputError(error.what());
+      // A set may spare an image, but not a table.
+      if (!file.in_folder || kind_of(file.path) != FileKind::image) throw InputError(error.what());
       if (first_fault.empty()) first_fault = error.what();
       data.left_out[file.name] = std::string(error.what()).substr(file.path.native().size() + 1);
     }

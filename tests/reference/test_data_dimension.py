@@ -60,7 +60,7 @@ def test_a_sheet_has_two_directions_in_the_users_own_units(shared_dgprobe):
         assert np.linalg.svd(spans[0].T @ spans[1]).S.min() > 0.97
     with open(run.out / "dimensions.csv") as file:
         assert [(row["dimension"], row["share"]) for row in csv.DictReader(file)] == [("2", "1")]
-    assert "A sample of 24 was probed" in (run.out / "report.html").read_text()
+    assert "A sample of 24 was probed," in (run.out / "report.html").read_text()
 
 
 def test_units_order_repeats_labels_and_outliers_change_no_answer(shared_dgprobe):
@@ -94,6 +94,15 @@ def test_no_confident_answer_without_the_evidence(kind, dgprobe):
         assert {(row.value, row.status) for row in lids(run).values()} == {
             (data.shape[1], "upper_bound")
         }
+
+
+def test_sample_numbers_are_left_out_and_a_gap_in_a_table_is_named(dgprobe):
+    table = pd.DataFrame(sheet(200)[0], columns=list("abcdef"))
+    table.insert(0, "sample", np.random.default_rng(0).permutation(600)[:200])
+    page = (probe(dgprobe, table, steps=1, rows=1).out / "report.html").read_text()
+    assert "200 rows of 6 columns (a, b, c, d, e, f)" in page
+    table.loc[5, "c"] = np.nan
+    assert 'line 7, which is not a number (column "c")' in probe(dgprobe, table, status=2).stderr
 
 
 def test_a_coil_that_the_network_takes_for_a_tube_is_a_bound_of_one(dgprobe):
@@ -136,7 +145,7 @@ def test_a_trained_folder_is_a_model(shared_dgprobe):
 
     table.rename(columns={"c": "z"}).to_csv(dgprobe.folder / "other.csv", index=False)
     refused = dgprobe.probe("other.csv", model=trained.out, recipe=None, status=2)
-    assert 'has the column "z" in place of "c"' in refused.stderr
+    assert 'lacks the column "c"' in refused.stderr
 
 
 def test_a_folder_of_images_with_other_quantities(dgprobe):

@@ -17,8 +17,24 @@ namespace fs = std::filesystem;
 constexpr int64_t kLongestSide = 64;
 constexpr size_t kImagesExamined = 32;
 constexpr size_t kMostGroups = 50;
+constexpr size_t kFewestToTell = 30;
+constexpr size_t kFewValues = 10;
 /// A model's coordinates are stored in single precision.
 constexpr double kLargestValue = 1e30;
+
+size_t distinct_values(const Column& column) {
+  return column.numeric ? std::set(std::from_range, column.values).size()
+                        : std::set(std::from_range, column.words).size();
+}
+
+/// Whole numbers that lie so close would not all differ, if they were measurements.
+bool numbers_the_rows(const Column& column) {
+  const size_t rows = column.values.size();
+  if (column.counts) return true;
+  if (!column.whole || rows < kFewestToTell || distinct_values(column) < rows) return false;
+  const auto [least, most] = std::ranges::minmax(column.values);
+  return most - least < static_cast<double>(rows * rows) / 10;
+}
 
 Columns chosen_columns(const Table& table, const RowFormat& format) {
   if (!format.columns.empty()) return named_columns(table, format.columns);
@@ -29,15 +45,20 @@ Columns chosen_columns(const Table& table, const RowFormat& format) {
     return named_columns(table, format.names);
   Columns columns = columns_of_width(table, {});
   // An index would add a dimension.
-  if (columns.size() > 1 && table.columns[columns[0]].counts) columns.erase(columns.begin());
+  if (columns.size() > 1 && numbers_the_rows(table.columns[columns[0]]))
+    columns.erase(columns.begin());
   return columns;
 }
 
 std::vector<std::string> groups_of(const Table& table, const Columns& taken, size_t rows) {
-  for (const auto& [place, column] : std::views::enumerate(table.columns)) {
-    if (std::ranges::contains(taken, place) || !column.whole) continue;
-    const auto distinct = column.numeric ? std::set(std::from_range, column.values).size()
-                                         : std::set(std::from_range, column.words).size();
+  Columns others(std::from_range, std::views::iota(size_t{0}, table.columns.size()));
+  std::erase_if(others, [&](size_t place) { return std::ranges::contains(taken, place); });
+  std::ranges::stable_partition(others,
+                                [&](size_t place) { return table.columns[place].name == "label"; });
+  for (const size_t place : others) {
+    const Column& column = table.columns[place];
+    if (!column.whole) continue;
+    const size_t distinct = distinct_values(column);
     const size_t count = column.numeric ? column.values.size() : column.words.size();
     if (count != rows || distinct < 2 || distinct > std::min(kMostGroups, rows / 2)) continue;
     if (!column.numeric) return column.words;
@@ -48,25 +69,54 @@ std::vector<std::string> groups_of(const Table& table, const Columns& taken, siz
   return {};
 }
 
+/// What a user should know of how the columns were taken.
+std::string note_on(const Table& table, const Columns& columns, const RowFormat& format) {
+  std::vector<std::string> parts{table.note};
+  if (!table.columns[columns[0]].name && table.note.empty())
+    parts.emplace_back("read with no header, as its first line holds only numbers");
+  if (const std::string others = other_columns(table, columns);
+      format.columns.empty() && !others.empty())
+    parts.push_back(fmt::format("read without its {}, taken for indices or labels", others));
+  const auto few = std::ranges::count_if(columns, [&](size_t place) {
+    const Column& column = table.columns[place];
+    if (!column.whole || column.values.size() < kFewestToTell) return false;
+    const size_t distinct = distinct_values(column);
+    return distinct > 1 && distinct <= kFewValues;
+  });
+  if (few > 0) {
+    parts.push_back(fmt::format(
+        "read with few distinct values in {} of its columns, which may therefore add no dimension",
+        few));
+  }
+  std::erase(parts, "");
+  return fmt::to_string(fmt::join(parts, "; "));
+}
+
 Rows from_table(const fs::path& path, const RowFormat& format) {
   const Table table = read_table(path);
   const Columns columns = chosen_columns(table, format);
-  Rows rows{.x = values_of(table, columns), .note = table.note};
+  std::vector<std::string> names;
   for (const size_t place : columns) {
-    if (const auto& name = table.columns[place].name) rows.names.push_back(*name);
+    const Column& column = table.columns[place];
+    if (!column.fault.empty()) {
+      refuse(path, "{} (column {}); fill the cell in, delete its row, or set `columns`",
+             column.fault,
+             column.name ? fmt::format("{:?}", *column.name) : std::to_string(place + 1));
+    }
+    if (column.name) names.push_back(*column.name);
   }
-  if (format.columns.empty() && !format.names.empty() && !rows.names.empty() &&
-      rows.names != format.names) {
-    const auto [given, wanted] = std::ranges::mismatch(rows.names, format.names);
-    if (given != rows.names.end() && wanted != format.names.end())
-      refuse(path, "has the column {:?} in place of {:?}; set `columns` if they are the same",
-             *given, *wanted);
+  for (const std::string& name : format.names) {
+    if (format.columns.empty() && !names.empty() && !std::ranges::contains(names, name))
+      refuse(path,
+             "lacks the column {:?}, which the rest of the data has; set `columns` if it has "
+             "another name",
+             name);
   }
-  rows.groups = groups_of(table, columns, static_cast<size_t>(rows.x.size(0)));
-  if (const std::string others = other_columns(table, columns);
-      format.columns.empty() && !others.empty())
-    rows.note += (rows.note.empty() ? "read without its " : "; read without its ") + others;
-  return rows;
+  const Tensor x = values_of(table, columns);
+  return {.x = x,
+          .names = names,
+          .groups = groups_of(table, columns, static_cast<size_t>(x.size(0))),
+          .note = note_on(table, columns, format)};
 }
 
 Rows from_array(const fs::path& path, const RowFormat& format) {

@@ -33,7 +33,8 @@ constexpr auto kMeanings = std::to_array<Meaning>({
               "rows would help."},
     {.status = Status::unresolved,
      .words = "There are too few rows to tell. More rows would help."},
-    {.status = Status::unresolved, .words = "It lies apart from the other rows."},
+    {.status = Status::unresolved,
+     .words = "It lies apart from the rows that were trained on, as an outlier or in other units."},
     {.status = Status::upper_bound,
      .words = "The rows vary in every direction that the columns allow, as noise does. More "
               "training steps may find a constraint, if there is one."},
@@ -54,7 +55,12 @@ DataDimension DataProbe::at(const Tensor& x0) const {
   const LocalSurface surface = local_surface(rows, x0);
   const RowSpectra spectra = RowSpectra::at(denoiser, x0);
   const Reading reading = read_spectra(spectra, denoiser, coordinates, surface);
-  const bool is_overruled = surface.dimension() > 0 && surface.dimension() != reading.count;
+  // A surface may hold a smaller one, so it raises a count only from a finer scale.
+  const bool is_finer = surface.reach < 2 * row_levels().at(reading.place).ratio() ||
+                        reading.kind == Kind::gradual || reading.kind == Kind::isolated;
+  const bool is_overruled = surface.dimension() > reading.count
+                                ? is_finer
+                                : surface.dimension() > 0 && surface.dimension() < reading.count;
   const int64_t count = is_overruled ? surface.dimension() : reading.count;
 
   const Evidence evidence = [&] {
@@ -68,13 +74,13 @@ DataDimension DataProbe::at(const Tensor& x0) const {
     if (config.losses.at(reading.place).is_memorised()) return Evidence::memorised;
     if (reading.kind == Kind::full && coordinates.is_cut()) return Evidence::many_axes;
     if (reading.kind == Kind::full && count == coordinates.columns()) return Evidence::fills;
-    if (reading.kind == Kind::faint_gap && surface.dimension() == 0) return Evidence::unlearned;
+    if (reading.kind == Kind::faint_gap && surface.dimension() != count) return Evidence::unlearned;
     const Reading other = read_spectra(RowSpectra::at(check, x0), check, coordinates, surface);
     return other.count == count && other.kind != Kind::gradual ? Evidence::settled
                                                                : Evidence::unlearned;
   }();
   const Meaning& meaning = kMeanings.at(std::to_underlying(evidence));
-  const Tensor tangents = surface.dimension() > 0
+  const Tensor tangents = count > 0 && surface.dimension() == count
                               ? surface.tangents
                               : std::get<1>(at::linalg_eigh(spectra.matrices[reading.place]))
                                     .t()

@@ -60,6 +60,7 @@ LocalSurface local_surface(const Tensor& rows, const Tensor& x) {
     // Another fold may pass within so many rows. Fewer can fit by chance, so they must fit better.
     if (!surface.tangents.defined())
       surface.tangents = fit(near.slice(0, 0, terms_of(d) + d + 3), d, 0.2);
+    surface.reach = distances[neighbours_for(d) - 1];
     if (surface.tangents.defined()) return surface;
   }
   if (rows.size(1) <= kMostFilled && near.size(0) > rows.size(1)) {

@@ -12,6 +12,8 @@ struct LocalSurface {
   Tensor neighbours{};
   /// They spread along every axis. That can be told for at most 12 axes.
   bool fills = false;
+  /// The distance to the furthest row that the surface was fitted to.
+  double reach = 0;
   /// Orthonormal rows that span the surface, or undefined if the rows lie on none.
   Tensor tangents{};
 

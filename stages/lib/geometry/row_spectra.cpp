@@ -28,6 +28,11 @@ constexpr double kTrace = 0.2;
 /// The most that the next best count may have, as a share of a clear score.
 constexpr double kRival = 0.45;
 
+// Of steps in log λ, summed over the levels.
+constexpr double kNetworkError = 0.03;
+constexpr double kLeastStep = 3;
+constexpr double kLargerStep = 1.3;
+
 const std::vector<NoiseLevel>& levels() {
   static const std::vector<NoiseLevel> levels = row_levels();
   return levels;
@@ -104,23 +109,8 @@ Reading above_gap(Kind kind, int64_t count, const RowSpectra& spectra) {
   return {.kind = kind, .count = count, .place = widths.argmin().item<int64_t>()};
 }
 
-}  // namespace
-
-RowSpectra RowSpectra::at(const Denoiser& denoiser, const Tensor& x0) {
-  std::vector<Tensor> matrices;
-  std::vector<Tensor> moves;
-  for (const NoiseLevel& level : levels()) {
-    const Projector projector(denoiser, level.a * x0, level);
-    const Tensor p = projector.apply(at::eye(x0.size(1)));
-    matrices.push_back((p + p.t()) / 2);
-    moves.push_back(projector.noise().square().sum());
-  }
-  const Tensor all = at::stack(matrices);
-  return {.matrices = all, .values = at::linalg_eigvalsh(all).flip(1), .moves = at::stack(moves)};
-}
-
-Reading read_spectra(const RowSpectra& own, const Denoiser& denoiser,
-                     const Coordinates& coordinates, const LocalSurface& surface) {
+Reading by_widths(const RowSpectra& own, const Denoiser& denoiser, const Coordinates& coordinates,
+                  const LocalSurface& surface) {
   const Gaussian gaussian(coordinates);
   const std::vector<double> counts = to_vector(own.counts());
   for (int64_t place = 0; place < kLocalLevels; ++place) {
@@ -157,6 +147,37 @@ Reading read_spectra(const RowSpectra& own, const Denoiser& denoiser,
     return above_gap(Kind::faint_gap, best.count, own);
   const int64_t finest = std::llround(counts.front());
   return finest == full.count ? full : Reading{.kind = Kind::gradual, .count = finest};
+}
+
+}  // namespace
+
+RowSpectra RowSpectra::at(const Denoiser& denoiser, const Tensor& x0) {
+  std::vector<Tensor> matrices;
+  std::vector<Tensor> moves;
+  for (const NoiseLevel& level : levels()) {
+    const Projector projector(denoiser, level.a * x0, level);
+    const Tensor p = projector.apply(at::eye(x0.size(1)));
+    matrices.push_back((p + p.t()) / 2);
+    moves.push_back(projector.noise().square().sum());
+  }
+  const Tensor all = at::stack(matrices);
+  return {.matrices = all, .values = at::linalg_eigvalsh(all).flip(1), .moves = at::stack(moves)};
+}
+
+Reading read_spectra(const RowSpectra& own, const Denoiser& denoiser,
+                     const Coordinates& coordinates, const LocalSurface& surface) {
+  const Reading reading = by_widths(own, denoiser, coordinates, surface);
+  if (reading.count == 0) return reading;
+  // Thin directions keep their eigenvalues well above those of normal ones, and so show as a
+  // second step, which is narrow but large as a ratio.
+  const Tensor logs = (own.values.slice(0, 0, kLocalLevels).clamp(0, 1) + kNetworkError).log();
+  const Tensor steps = (logs - logs.roll(-1, 1)).clamp_min(0).sum(0);
+  const Best best(steps);
+  const double to_beat =
+      std::max(kLeastStep, kLargerStep * steps[reading.count - 1].item<double>());
+  return best.count > reading.count && best.score > to_beat
+             ? above_gap(Kind::faint_gap, best.count, own)
+             : reading;
 }
 
 }  // namespace dgprobe
