@@ -9,7 +9,7 @@ install(TARGETS dgprobe DESTINATION bin)
 install(TARGETS dgprobe-worker dgprobe-fetch DESTINATION libexec/dgprobe)
 install(FILES ${PROJECT_BINARY_DIR}/libexec/dgprobe/stages.json ${PROJECT_BINARY_DIR}/libexec/dgprobe/DejaVuSans.ttf DESTINATION libexec/dgprobe)
 install(DIRECTORY experiments data docs DESTINATION share/dgprobe)
-install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/dgprobe)
+install(FILES README.md CHANGELOG.md CITATION.cff LICENSE DESTINATION share/dgprobe)
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(dgprobeConfigVersion.cmake COMPATIBILITY SameMajorVersion)

@@ -19,7 +19,7 @@ import skdim
 from numpy.typing import NDArray
 from sklearn.neighbors import NearestNeighbors
 
-Rows = NDArray[np.float64]
+type Rows = NDArray[np.float64]
 METHODS = ["ESS", "MLE", "TwoNN", "DANCo"]
 # The rows at which the pointwise methods are scored, as in the experiment.
 PROBED = 200

@@ -65,7 +65,7 @@ def train(
     quiet: bool = False,
     **options: Any,
 ) -> Path:
-    """Trains a model on rows or small images. It returns the folder `out`, which is then a model."""
+    """Trains a model on rows or small images. The folder `out` is then a model."""
     _measure(["train"], None, {"input": inputs}, set, out, store, quiet, options)
     return Path(out).absolute()
 

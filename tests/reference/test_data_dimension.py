@@ -132,8 +132,8 @@ def test_a_trained_folder_is_a_model(shared_dgprobe):
         nodes:
           model: {{stage: load_model, with: {{source: {trained.out}}}}}
           x0: {{stage: load_points, in: {{model: model}}, with: {{files: one.csv}}}}
-          spectrum: {{stage: spectrum, in: {{model: model, points: x0}}, with: {{t: 30, at: clean}}}}
-          report: {{stage: report, in: {{rows: spectrum}}, with: {{page: false}}, publish: top}}
+          j: {{stage: spectrum, in: {{model: model, points: x0}}, with: {{t: 30, at: clean}}}}
+          report: {{stage: report, in: {{rows: j}}, with: {{page: false}}, publish: top}}
         """)
     network, a = RowNetwork(trained.out), closed_form.a(30)
     scales = network.scales(torch.tensor([[closed_form.sigma(30) / a]]).float())
