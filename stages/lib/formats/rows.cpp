@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int64_t kLongestSide = 64;
-constexpr size_t kImagesExamined = 32;
+constexpr int64_t kImagesExamined = 32;
 constexpr size_t kMostGroups = 50;
 constexpr size_t kFewestToTell = 30;
 constexpr size_t kFewValues = 10;
@@ -158,7 +158,8 @@ Rows read_rows(const fs::path& path, const RowFormat& format) {
 
 std::vector<int64_t> common_image_shape(const std::vector<fs::path>& paths) {
   std::vector<int64_t> shape;
-  for (const fs::path& path : std::views::stride(paths, 1 + (paths.size() / kImagesExamined))) {
+  for (const fs::path& path :
+       std::views::stride(paths, 1 + (std::ssize(paths) / kImagesExamined))) {
     try {
       const std::vector<int64_t> own = possible_shapes(path, "")[0];
       if (shape.empty()) shape = own;

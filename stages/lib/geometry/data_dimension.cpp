@@ -45,6 +45,33 @@ constexpr auto kMeanings = std::to_array<Meaning>({
               "dimension, more rows and more training steps would find it."},
 });
 
+/// A surface may hold a smaller one, so it raises a count only from a finer scale.
+bool overrules(const LocalSurface& surface, const Reading& reading) {
+  if (surface.dimension() <= reading.count)
+    return surface.dimension() > 0 && surface.dimension() < reading.count;
+  return surface.reach < 2 * row_levels().at(reading.place).ratio() ||
+         reading.kind == Kind::gradual || reading.kind == Kind::isolated;
+}
+
+Evidence weigh(const DataProbe& probe, const Tensor& x0, const RowSpectra& spectra,
+               const Reading& reading, const LocalSurface& surface) {
+  const Coordinates& coordinates = probe.coordinates;
+  const auto [kind, count, place] = reading;
+  if (overrules(surface, reading)) return Evidence::neighbours;
+  if (kind == Kind::isolated) return Evidence::isolated;
+  if (spectra.moves[place].item<double>() > static_cast<double>((3 * count) + 20))
+    return Evidence::off_data;
+  if (kind == Kind::gradual) return Evidence::gradual;
+  if (probe.config.losses.at(place).is_memorised()) return Evidence::memorised;
+  if (kind == Kind::full && coordinates.is_cut()) return Evidence::many_axes;
+  if (kind == Kind::full && count == coordinates.columns()) return Evidence::fills;
+  if (kind == Kind::faint_gap && surface.dimension() != count) return Evidence::unlearned;
+  const Reading other =
+      read_spectra(RowSpectra::at(probe.check, x0), probe.check, coordinates, surface);
+  return other.count == count && other.kind != Kind::gradual ? Evidence::settled
+                                                             : Evidence::unlearned;
+}
+
 }  // namespace
 
 std::string_view in_words(Evidence evidence) {
@@ -55,30 +82,10 @@ DataDimension DataProbe::at(const Tensor& x0) const {
   const LocalSurface surface = local_surface(rows, x0);
   const RowSpectra spectra = RowSpectra::at(denoiser, x0);
   const Reading reading = read_spectra(spectra, denoiser, coordinates, surface);
-  // A surface may hold a smaller one, so it raises a count only from a finer scale.
-  const bool is_finer = surface.reach < 2 * row_levels().at(reading.place).ratio() ||
-                        reading.kind == Kind::gradual || reading.kind == Kind::isolated;
-  const bool is_overruled = surface.dimension() > reading.count
-                                ? is_finer
-                                : surface.dimension() > 0 && surface.dimension() < reading.count;
-  const int64_t count = is_overruled ? surface.dimension() : reading.count;
-
-  const Evidence evidence = [&] {
-    if (config.rows < std::max(kFewestRows, kRowsForEachDimension * count))
-      return Evidence::few_rows;
-    if (is_overruled) return Evidence::neighbours;
-    if (reading.kind == Kind::isolated) return Evidence::isolated;
-    if (spectra.moves[reading.place].item<double>() > static_cast<double>((3 * count) + 20))
-      return Evidence::off_data;
-    if (reading.kind == Kind::gradual) return Evidence::gradual;
-    if (config.losses.at(reading.place).is_memorised()) return Evidence::memorised;
-    if (reading.kind == Kind::full && coordinates.is_cut()) return Evidence::many_axes;
-    if (reading.kind == Kind::full && count == coordinates.columns()) return Evidence::fills;
-    if (reading.kind == Kind::faint_gap && surface.dimension() != count) return Evidence::unlearned;
-    const Reading other = read_spectra(RowSpectra::at(check, x0), check, coordinates, surface);
-    return other.count == count && other.kind != Kind::gradual ? Evidence::settled
-                                                               : Evidence::unlearned;
-  }();
+  const int64_t count = overrules(surface, reading) ? surface.dimension() : reading.count;
+  const Evidence evidence = config.rows < std::max(kFewestRows, kRowsForEachDimension * count)
+                                ? Evidence::few_rows
+                                : weigh(*this, x0, spectra, reading, surface);
   const Meaning& meaning = kMeanings.at(std::to_underlying(evidence));
   const Tensor tangents = count > 0 && surface.dimension() == count
                               ? surface.tangents

@@ -76,8 +76,8 @@ class Gaussian {
  public:
   explicit Gaussian(const Coordinates& coordinates) {
     const Tensor& variances = coordinates.variances;
-    std::vector<double> sigmas(std::from_range,
-                               levels() | std::views::transform(&NoiseLevel::ratio));
+    const std::vector<double> sigmas(std::from_range,
+                                     levels() | std::views::transform(&NoiseLevel::ratio));
     values_ = variances / (variances + at::tensor(sigmas, at::kFloat).square().unsqueeze(1));
     // Where several columns follow exactly from the others, they have no noise.
     const bool is_noiseless = 5 * coordinates.axes() <= 4 * coordinates.columns() &&

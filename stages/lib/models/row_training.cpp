@@ -13,6 +13,8 @@ namespace {
 
 constexpr int64_t kJudgedRows = 1000;
 constexpr int64_t kJudgedDraws = 2;
+/// Times the median.
+constexpr double kMostError = 5;
 
 /// [kBatch, 1]. They lie four times as close in the middle octaves, where most is learned, as at
 /// the ends.
@@ -77,13 +79,14 @@ std::vector<double> RowTraining::errors(const Tensor& rows, double s) const {
 std::vector<LevelLoss> RowTraining::losses() const {
   std::vector<LevelLoss> losses;
   for (const NoiseLevel& level : row_levels()) {
-    const Estimate seen = sample_mean(errors(rows_.slice(0, 0, kJudgedRows), level.ratio()));
     const std::vector<double> unseen = errors(held_out_, level.ratio());
     // A few rows that lie apart say nothing of the others.
-    const double most = 3 * median(unseen);
-    const Estimate held = sample_mean(
-        std::vector(std::from_range,
-                    unseen | std::views::transform([&](double x) { return std::min(x, most); })));
+    const auto capped_mean = [most = kMostError * median(unseen)](std::vector<double> values) {
+      for (double& value : values) value = std::min(value, most);
+      return sample_mean(values);
+    };
+    const Estimate held = capped_mean(unseen);
+    const Estimate seen = capped_mean(errors(rows_.slice(0, 0, kJudgedRows), level.ratio()));
     losses.push_back({.sigma = level.ratio(),
                       .training = seen.value,
                       .held_out = held.value,
