@@ -12,14 +12,14 @@ import gzip
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import skdim
 from numpy.typing import NDArray
 from sklearn.neighbors import NearestNeighbors
 
-type Rows = NDArray[np.float64]
+Rows: TypeAlias = NDArray[np.float64]
 METHODS = ["ESS", "MLE", "TwoNN", "DANCo"]
 # The rows at which the pointwise methods are scored, as in the experiment.
 PROBED = 200
