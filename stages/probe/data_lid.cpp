@@ -46,7 +46,7 @@ void run(Context& context) {
   const DataProbe& probe = probe_of(context);
   const DataDimension found =
       probe.at(read_tensor(context.input("points").open(), "x").view({1, -1}));
-  static const std::vector<NoiseLevel> levels = row_levels();
+  const std::vector<NoiseLevel>& levels = row_levels();
   std::vector<Measurements::Row> rows{{"lid", found.lid, levels.at(found.place)}};
   for (const auto& [level, count, loss] :
        std::views::zip(levels, to_vector(found.spectra.counts()), probe.config.losses)) {

@@ -33,11 +33,6 @@ constexpr double kNetworkError = 0.03;
 constexpr double kLeastStep = 3;
 constexpr double kLargerStep = 1.3;
 
-const std::vector<NoiseLevel>& levels() {
-  static const std::vector<NoiseLevel> levels = row_levels();
-  return levels;
-}
-
 Tensor ramp(const Tensor& x, double one_at, double zero_at) {
   return ((x - zero_at) / (one_at - zero_at)).clamp(0, 1);
 }
@@ -77,7 +72,7 @@ class Gaussian {
   explicit Gaussian(const Coordinates& coordinates) {
     const Tensor& variances = coordinates.variances;
     const std::vector<double> sigmas(std::from_range,
-                                     levels() | std::views::transform(&NoiseLevel::ratio));
+                                     row_levels() | std::views::transform(&NoiseLevel::ratio));
     values_ = variances / (variances + at::tensor(sigmas, at::kFloat).square().unsqueeze(1));
     // Where several columns follow exactly from the others, they have no noise.
     const bool is_noiseless = 5 * coordinates.axes() <= 4 * coordinates.columns() &&
@@ -114,7 +109,7 @@ Reading by_widths(const RowSpectra& own, const Denoiser& denoiser, const Coordin
   const Gaussian gaussian(coordinates);
   const std::vector<double> counts = to_vector(own.counts());
   for (int64_t place = 0; place < kLocalLevels; ++place) {
-    if (counts[place] == 0 && surface.nearest > kApart * levels()[place].ratio())
+    if (counts[place] == 0 && surface.nearest > kApart * row_levels()[place].ratio())
       return {.kind = Kind::isolated, .count = 0, .place = place};
   }
   const Reading full{.kind = Kind::full, .count = coordinates.axes()};
@@ -154,7 +149,7 @@ Reading by_widths(const RowSpectra& own, const Denoiser& denoiser, const Coordin
 RowSpectra RowSpectra::at(const Denoiser& denoiser, const Tensor& x0) {
   std::vector<Tensor> matrices;
   std::vector<Tensor> moves;
-  for (const NoiseLevel& level : levels()) {
+  for (const NoiseLevel& level : row_levels()) {
     const Projector projector(denoiser, level.a * x0, level);
     const Tensor p = projector.apply(at::eye(x0.size(1)));
     matrices.push_back((p + p.t()) / 2);

@@ -50,6 +50,9 @@ struct RowConfig {
 };
 
 /// The levels at which such a model is judged and probed, from the finest.
-inline std::vector<NoiseLevel> row_levels() { return Process().ladder(1.3); }
+inline const std::vector<NoiseLevel>& row_levels() {
+  static const std::vector<NoiseLevel> levels = Process().ladder(1.3);
+  return levels;
+}
 
 }  // namespace dgprobe
